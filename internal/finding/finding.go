@@ -1,0 +1,96 @@
+// Package finding is the data model that every engine produces and every view shows.
+package finding
+
+// Kind is the class of a memory error.
+type Kind string
+
+// The kinds that static analysis reports. Overflows include underflows.
+const (
+	HeapOverflow      Kind = "heap-buffer-overflow"
+	StackOverflow     Kind = "stack-buffer-overflow"
+	GlobalOverflow    Kind = "global-buffer-overflow"
+	UseAfterFree      Kind = "use-after-free"
+	UseAfterReturn    Kind = "use-after-return"
+	DoubleFree        Kind = "double-free"
+	InvalidFree       Kind = "invalid-free"
+	MismatchedFree    Kind = "mismatched-free"
+	Leak              Kind = "leak"
+	NullDeref         Kind = "null-deref"
+	UninitializedRead Kind = "uninitialized-read"
+)
+
+// Severity is how much harm an error can do.
+type Severity string
+
+// The severities.
+const (
+	High   Severity = "high"
+	Medium Severity = "medium"
+	Low    Severity = "low"
+)
+
+// Status is how sure a finding is.
+type Status string
+
+// The statuses.
+const (
+	Suspected Status = "suspected"
+	Predicted Status = "predicted"
+	Confirmed Status = "confirmed"
+)
+
+// Event is what happens at a step of a trace.
+type Event string
+
+// The events.
+const (
+	Allocated Event = "allocated"
+	Declared  Event = "declared"
+	Assigned  Event = "assigned"
+	Branched  Event = "branch"
+	Called    Event = "call"
+	Freed     Event = "freed"
+	Ended     Event = "scope-ended"
+	Lost      Event = "lost"
+	Failed    Event = "error"
+)
+
+// Location is a place in a program.
+type Location struct {
+	File     string `json:"file,omitempty"`
+	Line     int    `json:"line,omitempty"`
+	Column   int    `json:"column,omitempty"`
+	Function string `json:"function,omitempty"`
+}
+
+// Step is one event on the way to an error.
+type Step struct {
+	Location
+	Event   Event  `json:"event"`
+	Message string `json:"message"`
+}
+
+// Value is one of the values that trigger an error.
+type Value struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// Evidence is one tool's support for a finding.
+type Evidence struct {
+	Tool    string  `json:"tool"`
+	Witness []Value `json:"witness,omitempty"`
+}
+
+// Finding is one bug.
+type Finding struct {
+	ID       string     `json:"id"`
+	Kind     Kind       `json:"kind"`
+	CWE      int        `json:"cwe"`
+	Severity Severity   `json:"severity"`
+	Status   Status     `json:"status"`
+	Message  string     `json:"message"`
+	Location Location   `json:"location"`
+	Trace    []Step     `json:"trace"`
+	Evidence []Evidence `json:"evidence"`
+}

@@ -1,0 +1,57 @@
+package scan
+
+import "github.com/memward/memward/internal/finding"
+
+// Options says how to analyse a program.
+type Options struct {
+	// Z3 is the path of the solver.
+	Z3   string
+	Jobs int
+	// UncheckedMalloc reports the use of an allocation that may have failed.
+	UncheckedMalloc bool
+	// Suspects asks for Result.Suspects.
+	Suspects bool
+	// Declared are the user's own allocators and ownership rules.
+	Declared []Declaration
+	// Progress, if set, is called from any goroutine as functions are finished.
+	Progress func(done, total int)
+}
+
+// Declaration describes a function in place of its body. Arguments count from 1.
+type Declaration struct {
+	Name string
+	// Allocates says that the result is a new block, which the caller owns.
+	Allocates bool
+	// Size lists the arguments whose product is the block's size; none means unknown.
+	Size []int
+	// Zeroed says that the block starts as zeros; NeverNull, that allocation cannot fail.
+	Zeroed, NeverNull bool
+	// Frees is the argument that is released, or 0. With Allocates, the function is like realloc.
+	Frees int
+	// Family names the functions that belong together; empty means malloc's.
+	Family string
+	// Takes lists the arguments whose ownership passes to the function, and
+	// Borrows those that it neither keeps nor frees.
+	Takes, Borrows []int
+	NoReturn       bool
+}
+
+// Result is what a scan found, and how complete it was. Paths are absolute and ids are empty.
+type Result struct {
+	Findings []finding.Finding
+	Suspects []finding.Access
+	// Analysed counts the functions that were run, those in CutShort included.
+	Analysed int
+	// CutShort are the functions in which paths were dropped; Skipped, those that gave no result.
+	CutShort, Skipped []Incomplete
+	// Blocks counts the basic blocks of all functions, and Reached those that some path ran.
+	Blocks, Reached int
+	// Queries counts the questions put to Z3.
+	Queries int
+}
+
+// Incomplete names a function whose analysis was not whole, and why.
+type Incomplete struct {
+	Location finding.Location
+	Reason   string
+}
