@@ -20,4 +20,6 @@ type Access struct {
 	Executed int `json:"executed"`
 	// Stacks are chains of calls, outermost first, that lead to it.
 	Stacks [][]Location `json:"stacks,omitempty"`
+	// SourceLine is the text at Location as it was scanned. Engines leave it empty.
+	SourceLine string `json:"source_line,omitempty"`
 }

@@ -93,4 +93,6 @@ type Finding struct {
 	Location Location   `json:"location"`
 	Trace    []Step     `json:"trace"`
 	Evidence []Evidence `json:"evidence"`
+	// SourceLine is the text at Location as it was scanned. Engines leave it empty.
+	SourceLine string `json:"source_line,omitempty"`
 }

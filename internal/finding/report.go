@@ -1,0 +1,80 @@
+package finding
+
+import "slices"
+
+// Schema is the version of a Report's JSON form. Fields may be added to it, never changed.
+const Schema = 1
+
+// Report is the outcome of one job.
+type Report struct {
+	Schema   int       `json:"schema"`
+	Findings []Finding `json:"findings"`
+	// Suspects is nil unless it was asked for.
+	Suspects []Access `json:"suspects,omitzero"`
+	Stats    Stats    `json:"stats"`
+}
+
+// Stats says how complete a job was.
+type Stats struct {
+	Files         FileStats     `json:"files"`
+	Functions     FunctionStats `json:"functions"`
+	Blocks        int           `json:"blocks"`
+	BlocksReached int           `json:"blocks_reached"`
+	SolverQueries int           `json:"solver_queries"`
+	// Suppressed counts the findings hidden by ignore comments, and Baselined those in the baseline.
+	Suppressed int `json:"suppressed"`
+	Baselined  int `json:"baselined"`
+
+	SkippedFiles      []Gap `json:"skipped_files,omitempty"`
+	SkippedFunctions  []Gap `json:"skipped_functions,omitempty"`
+	CutShortFunctions []Gap `json:"cut_short_functions,omitempty"`
+}
+
+// FileStats counts translation units.
+type FileStats struct {
+	Analysed int `json:"analysed"`
+	Skipped  int `json:"skipped"`
+	Excluded int `json:"excluded"`
+}
+
+// FunctionStats counts functions. Those cut short are among those analysed.
+type FunctionStats struct {
+	Analysed int `json:"analysed"`
+	Skipped  int `json:"skipped"`
+	CutShort int `json:"cut_short"`
+}
+
+// Gap is a file or function that was not analysed in full, and why.
+type Gap struct {
+	Location
+	Reason string `json:"reason"`
+}
+
+// WithPaths returns a copy of the report in which every file's path is renamed.
+func (r Report) WithPaths(rename func(string) string) Report {
+	move := func(l *Location) {
+		if l.File != "" {
+			l.File = rename(l.File)
+		}
+	}
+	r.Findings = edited(r.Findings, func(f *Finding) {
+		move(&f.Location)
+		f.Trace = edited(f.Trace, func(s *Step) { move(&s.Location) })
+	})
+	r.Suspects = edited(r.Suspects, func(a *Access) {
+		move(&a.Location)
+		a.Stacks = edited(a.Stacks, func(stack *[]Location) { *stack = edited(*stack, move) })
+	})
+	for _, gaps := range []*[]Gap{&r.Stats.SkippedFiles, &r.Stats.SkippedFunctions, &r.Stats.CutShortFunctions} {
+		*gaps = edited(*gaps, func(g *Gap) { move(&g.Location) })
+	}
+	return r
+}
+
+func edited[T any](items []T, edit func(*T)) []T {
+	items = slices.Clone(items)
+	for i := range items {
+		edit(&items[i])
+	}
+	return items
+}
