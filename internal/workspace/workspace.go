@@ -1,0 +1,97 @@
+// Package workspace stores a project's state: one SQLite database, and files named by
+// the hash of their content. Any number of commands may use a workspace at once.
+package workspace
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"sync"
+
+	_ "modernc.org/sqlite" // the database driver
+
+	"github.com/memward/memward/internal/atomicfile"
+)
+
+const databaseName = "memward.db"
+
+// Workspace is an open workspace. Its methods may be called from any goroutine.
+type Workspace struct {
+	dir        string
+	db         *sql.DB
+	cacheBytes int64
+
+	mutex sync.Mutex
+	// hits are the keys that were read. Close records them all in one write.
+	hits []Key
+}
+
+// Exists reports whether dir holds a workspace.
+func Exists(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, databaseName))
+	return err == nil
+}
+
+// Open opens the workspace in dir, creating it if need be. Close trims its cache to cacheBytes.
+func Open(ctx context.Context, dir string, cacheBytes int64) (*Workspace, error) {
+	if err := create(dir); err != nil {
+		return nil, fmt.Errorf("cannot create the workspace: %w\n  Choose a writable directory with --workspace or MEMWARD_WORKSPACE", err)
+	}
+	address := url.URL{
+		Scheme: "file", Path: filepath.Join(dir, databaseName),
+		RawQuery: "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=synchronous(normal)",
+	}
+	db, err := sql.Open("sqlite", address.String())
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(1)
+	w := &Workspace{dir: dir, db: db, cacheBytes: cacheBytes}
+	if err := w.migrate(ctx, migrations()); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return w, nil
+}
+
+func create(dir string) error {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	ignore := filepath.Join(dir, ".gitignore")
+	if _, err := os.Lstat(ignore); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	// Not "*": --workspace may name a directory that holds the user's own files.
+	return atomicfile.Write(ignore, []byte("/.gitignore\n/"+databaseName+"*\n/"+blobsName+"/\n"))
+}
+
+// Close trims the cache and releases the database.
+func (w *Workspace) Close(ctx context.Context) error {
+	return errors.Join(w.explain(w.trim(ctx)), w.db.Close())
+}
+
+// write runs change in one transaction.
+func (w *Workspace) write(ctx context.Context, change func(*sql.Tx) error) error {
+	tx, err := w.db.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	if err := change(tx); err != nil {
+		_ = tx.Rollback() // the first error is the one to tell
+		return err
+	}
+	return tx.Commit()
+}
+
+func (w *Workspace) explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot use the workspace %s: %w\n"+
+		"  Check that it is writable and the disk has room. If it is damaged, delete it: the next scan makes a new one", w.dir, err)
+}
