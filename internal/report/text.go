@@ -1,0 +1,199 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/memward/memward/internal/finding"
+)
+
+// style is an ANSI graphic rendition.
+type style string
+
+const (
+	bold   style = "1"
+	faint  style = "2"
+	red    style = "1;31"
+	green  style = "1;32"
+	yellow style = "1;33"
+)
+
+// page is text being written. Its writer keeps the first error for Flush.
+type page struct {
+	out    *bufio.Writer
+	colour bool
+}
+
+func (p page) line(format string, args ...any) { fmt.Fprintf(p.out, format+"\n", args...) }
+
+func (p page) paint(s style, text string) string {
+	if !p.colour {
+		return Printable(text)
+	}
+	return "\x1b[" + string(s) + "m" + Printable(text) + "\x1b[0m"
+}
+
+func writeText(w io.Writer, r finding.Report, o Options) error {
+	p := page{bufio.NewWriter(w), o.Colour}
+	for _, f := range r.Findings {
+		p.finding(f)
+	}
+	if r.Suspects != nil {
+		p.suspects(r.Suspects)
+	}
+	if o.Verbose {
+		p.gaps("Files skipped", r.Stats.SkippedFiles)
+		p.gaps("Functions skipped", r.Stats.SkippedFunctions)
+		p.gaps("Functions cut short", r.Stats.CutShortFunctions)
+		p.line("%d of %s reached; %s", r.Stats.BlocksReached, Count(r.Stats.Blocks, "block"), Count(r.Stats.SolverQueries, "solver call"))
+	}
+	p.summary(len(r.Findings), r.Stats)
+	return p.out.Flush()
+}
+
+func (p page) finding(f finding.Finding) {
+	tone := yellow
+	if f.Severity == finding.High {
+		tone = red
+	}
+	p.line("%s %s %s %s", p.paint(bold, place(f.Location)+":"), p.paint(tone, string(f.Kind)+":"),
+		p.paint(bold, f.Message), p.paint(faint, fmt.Sprintf("[CWE-%d]", f.CWE)))
+	if f.SourceLine != "" {
+		number := fmt.Sprintf("%5d", f.Location.Line)
+		shown, indent := excerpt(f.SourceLine, f.Location.Column)
+		p.line("%s %s", p.paint(faint, number+" |"), shown)
+		if f.Location.Column > 0 {
+			p.line("%s %s%s", p.paint(faint, strings.Repeat(" ", len(number))+" |"), strings.Repeat(" ", indent), p.paint(green, "^"))
+		}
+	}
+	p.trace(f.Trace)
+	if text := trigger(f); text != "" {
+		p.line("  %s", Printable(text))
+	}
+	p.line("")
+}
+
+func (p page) trace(steps []finding.Step) {
+	var placeWidth, functionWidth int
+	for _, step := range steps {
+		placeWidth = max(placeWidth, cells(linePlace(step.Location)))
+		functionWidth = max(functionWidth, cells(step.Function))
+	}
+	digits := len(fmt.Sprint(len(steps)))
+	for i, step := range steps {
+		p.line("  %*d. %s  %s  %s", digits, i+1, padded(linePlace(step.Location), placeWidth),
+			p.paint(faint, padded(step.Function, functionWidth)), Printable(step.Message))
+	}
+}
+
+// trigger words the values that lead to a finding, or is empty.
+func trigger(f finding.Finding) string {
+	var values []string
+	for _, evidence := range f.Evidence {
+		for _, value := range evidence.Witness {
+			values = append(values, value.Name+" = "+value.Value)
+		}
+	}
+	if values == nil {
+		return ""
+	}
+	return "triggered when " + strings.Join(values, ", ")
+}
+
+// suspects expects the accesses of a function to be next to each other.
+func (p page) suspects(accesses []finding.Access) {
+	p.line("%s", p.paint(bold, fmt.Sprintf("Accesses not cleared: %d", len(accesses))))
+	var function finding.Location
+	for _, access := range accesses {
+		if owner := (finding.Location{File: access.Location.File, Function: access.Location.Function}); owner != function {
+			function = owner
+			p.line("\n%s (%s)", p.paint(bold, owner.Function), Printable(owner.File))
+		}
+		p.line("  %s: %s, executed %s: %s", Printable(place(access.Location)), p.paint(yellow, string(access.Verdict)),
+			Count(access.Executed, "time"), Printable(access.Instruction))
+		if access.SourceLine != "" {
+			shown, _ := excerpt(access.SourceLine, access.Location.Column)
+			p.line("  %s %s", p.paint(faint, fmt.Sprintf("%5d |", access.Location.Line)), shown)
+		}
+		for _, stack := range access.Stacks {
+			var calls []string
+			for _, call := range stack {
+				calls = append(calls, fmt.Sprintf("%s (%s)", call.Function, linePlace(call)))
+			}
+			if calls != nil {
+				p.line("    via %s", Printable(strings.Join(calls, " > ")))
+			}
+		}
+	}
+	p.line("")
+}
+
+func (p page) gaps(title string, gaps []finding.Gap) {
+	if len(gaps) == 0 {
+		return
+	}
+	p.line("%s", p.paint(bold, title+":"))
+	for _, gap := range gaps {
+		p.line("  %s", Printable(describeGap(gap)))
+	}
+	p.line("")
+}
+
+func describeGap(gap finding.Gap) string {
+	reason, _, _ := strings.Cut(gap.Reason, "\n")
+	if gap.Function != "" {
+		reason = gap.Function + ": " + reason
+	}
+	return linePlace(gap.Location) + ": " + reason
+}
+
+func (p page) summary(findings int, stats finding.Stats) {
+	total := p.paint(green, "No findings")
+	if findings > 0 {
+		total = p.paint(red, Count(findings, "finding"))
+	}
+	var hidden []string
+	if stats.Suppressed > 0 {
+		hidden = append(hidden, fmt.Sprintf("%d suppressed", stats.Suppressed))
+	}
+	if stats.Baselined > 0 {
+		hidden = append(hidden, fmt.Sprintf("%d baselined", stats.Baselined))
+	}
+	if hidden != nil {
+		total += " (" + strings.Join(hidden, ", ") + ")"
+	}
+	excluded := ""
+	if stats.Files.Excluded > 0 {
+		excluded = fmt.Sprintf(", %d excluded", stats.Files.Excluded)
+	}
+	p.line("%s; %s analysed, %d skipped%s; %s analysed, %d skipped, %d cut short", total,
+		Count(stats.Files.Analysed, "file"), stats.Files.Skipped, excluded,
+		Count(stats.Functions.Analysed, "function"), stats.Functions.Skipped, stats.Functions.CutShort)
+}
+
+// Count words a number of things whose plural ends in s.
+func Count(n int, thing string) string {
+	if n == 1 {
+		return "1 " + thing
+	}
+	return fmt.Sprintf("%d %ss", n, thing)
+}
+
+func place(l finding.Location) string {
+	if l.Line > 0 && l.Column > 0 {
+		return fmt.Sprintf("%s:%d", linePlace(l), l.Column)
+	}
+	return linePlace(l)
+}
+
+func linePlace(l finding.Location) string {
+	switch {
+	case l.File == "":
+		return "(no source)"
+	case l.Line == 0:
+		return l.File
+	}
+	return fmt.Sprintf("%s:%d", l.File, l.Line)
+}
