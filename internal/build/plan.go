@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -60,7 +61,10 @@ type Unit struct {
 	Language Language `json:"language"`
 	Flags    []string `json:"flags,omitempty"`  // those that bear on the code's meaning
 	Object   string   `json:"object,omitempty"` // what the user's build made of it
-	Text     []byte   `json:"text,omitempty"`   // the source, if the build deleted or overwrote it
+
+	// Text is the source as it was at the time Saved, if the build then deleted or overwrote it.
+	Text  []byte    `json:"text,omitempty"`
+	Saved time.Time `json:"saved,omitzero"`
 }
 
 // Load works out what to compile. The plan has at least one unit.

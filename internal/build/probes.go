@@ -13,3 +13,22 @@ func (r *Record) dropProbes() {
 	})
 	r.Links = slices.DeleteFunc(r.Links, func(l Link) bool { return probePath.MatchString(l.Output) })
 }
+
+// dropUnnamedProbes forgets the probes of hand-written configure scripts. Like
+// generated code, their source is gone; unlike it, they left no result and were
+// not linked with a file of the project.
+func (r *Record) dropUnnamedProbes() {
+	ofProject := map[string]bool{}
+	for _, unit := range r.Units {
+		if unit.Text == nil && exists(unit.Source) {
+			ofProject[unit.Object] = true
+		}
+	}
+	inUse := r.linkedInto(func(l Link) bool {
+		return exists(l.Output) || slices.ContainsFunc(l.Inputs, func(path string) bool { return ofProject[path] })
+	})
+	r.Units = slices.DeleteFunc(r.Units, func(u Unit) bool {
+		return !ofProject[u.Object] && !inUse[u.Object] && !exists(u.product())
+	})
+	r.Links = slices.DeleteFunc(r.Links, func(l Link) bool { return !inUse[l.Output] })
+}

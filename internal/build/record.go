@@ -47,6 +47,65 @@ func (r *Record) addLink(link Link) {
 	r.Links[i] = link
 }
 
+// complete adds what another record knows of files that this one does not make.
+func (r *Record) complete(other *Record) {
+	made := r.products()
+	for _, unit := range other.Units {
+		if !made[unit.product()] {
+			r.Units = append(r.Units, unit)
+		}
+	}
+	position := map[string]int{}
+	for i, link := range r.Links {
+		position[link.Output] = i
+	}
+	for _, link := range other.Links {
+		if i, known := position[link.Output]; !known {
+			r.Links = append(r.Links, link)
+		} else if own := &r.Links[i]; own.extends {
+			own.Inputs = withoutRepeats(slices.Concat(link.Inputs, own.Inputs))
+		}
+	}
+}
+
+// products gives the files that the record's commands make.
+func (r *Record) products() map[string]bool {
+	made := map[string]bool{}
+	for _, unit := range r.Units {
+		made[unit.product()] = true
+	}
+	for _, link := range r.Links {
+		made[link.Output] = true
+	}
+	return made
+}
+
+// stillBuilt gives the part of the record whose sources and results are on disk now.
+func (r *Record) stillBuilt() *Record {
+	inUse := r.linkedInto(func(l Link) bool { return exists(l.Output) })
+	return &Record{
+		Units: slices.DeleteFunc(slices.Clone(r.Units), func(u Unit) bool {
+			return u.Text == nil && !exists(u.Source) || !inUse[u.Object] && !exists(u.product())
+		}),
+		Links: slices.DeleteFunc(slices.Clone(r.Links), func(l Link) bool { return !inUse[l.Output] }),
+	}
+}
+
+// linkedInto gives the outputs of the chosen links, and all that goes into them.
+func (r *Record) linkedInto(chosen func(Link) bool) map[string]bool {
+	inputsOf := map[string][]string{}
+	for _, link := range r.Links {
+		inputsOf[link.Output] = link.Inputs
+	}
+	reached := map[string]bool{}
+	for _, link := range r.Links {
+		if chosen(link) {
+			walkInputs(inputsOf, link.Output, reached, func(string) {})
+		}
+	}
+	return reached
+}
+
 // product gives the file that stays on disk when the unit has been built.
 func (u Unit) product() string {
 	path, _, _ := strings.Cut(u.Object, temporaryObjectMark)
