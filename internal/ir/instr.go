@@ -74,7 +74,7 @@ const (
 	SExt
 	PtrToInt
 	IntToPtr
-	Copy          // value: bitcast, addrspacecast, freeze
+	Copy          // value: bitcast, addrspacecast, freeze, the address of a thread-local
 	Compute       // its operands: floating-point and vector work, whose result is not followed
 	Select        // condition, then, else
 	Phi           // one for each of Incoming
@@ -126,6 +126,8 @@ type Instr struct {
 	Volatile     bool
 	// NoUnwind marks a call that cannot throw.
 	NoUnwind bool
+	// Cleanup marks a LandingPad that is entered even when no clause matches.
+	Cleanup bool
 	// Shape is the result's.
 	Shape Shape
 	Block int32
@@ -159,7 +161,8 @@ type Part struct {
 
 // Member is a member of a struct type.
 type Member struct {
-	// Struct is the type's name without LLVM's numeric suffix; empty for a literal struct.
+	// Struct is the type's name without LLVM's numeric suffix, such as "struct.node";
+	// empty for a literal struct.
 	Struct string
 	// Offset and Size place the member in its struct.
 	Offset, Size int64

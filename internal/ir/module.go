@@ -13,6 +13,15 @@ type Module struct {
 	Types     []Type
 	Globals   []*Global
 	Functions []*Function
+	// Aliases matter only to Link: the module's own code mentions their targets.
+	Aliases []Alias
+}
+
+// Alias is another name under which other units see a definition.
+type Alias struct {
+	Name    string
+	Linkage Linkage
+	Target  Value // a FunctionAddress, or a GlobalAddress with no offset
 }
 
 // File is a source file or header.
@@ -65,7 +74,8 @@ type InitialAddress struct {
 // Function is a definition, or a declaration when it has no blocks.
 type Function struct {
 	Name string
-	// SourceName is the name for people: qualified and without parameters in C++.
+	// SourceName is the name for people: in C++ qualified, and without
+	// parameters or template arguments.
 	SourceName string
 	Linkage    Linkage
 	Pos        Pos
@@ -93,9 +103,21 @@ type Param struct {
 
 // Block is the basic block Instrs[First:End].
 type Block struct {
-	First, End   int32
+	First, End int32
+	// Succs follows the terminator and may repeat a block. Preds rises and does not.
 	Succs, Preds []int32
 }
 
 // Defined reports whether the function has a body.
 func (f *Function) Defined() bool { return len(f.Blocks) > 0 }
+
+// FillPreds derives the blocks' predecessors from their successors, for code that makes a function.
+func (f *Function) FillPreds() {
+	for from := range int32(len(f.Blocks)) {
+		for _, to := range f.Blocks[from].Succs {
+			if preds := f.Blocks[to].Preds; len(preds) == 0 || preds[len(preds)-1] != from {
+				f.Blocks[to].Preds = append(preds, from)
+			}
+		}
+	}
+}

@@ -25,7 +25,10 @@ type Type struct {
 	Name string
 	Size int64
 	// Elem is what a pointer points to or an array holds.
-	Elem   TypeID
+	Elem TypeID
+	// Reference marks a pointer that is a C++ reference.
+	Reference bool
+	// Fields leaves out what has no byte offset: bit-fields and virtual bases.
 	Fields []Field
 }
 
