@@ -1,0 +1,40 @@
+GOLANGCI_VERSION := v2.15.0
+GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+
+# scripts/setup puts a Go here when the machine's is too old.
+export PATH := $(CURDIR)/.tools/go/bin:$(PATH)
+export CGO_ENABLED := 0
+# Through env, because make 4.3 looks programs up in the PATH that it was started with.
+GO := env go
+
+.PHONY: help build demo test lint clean
+.NOTPARALLEL:
+
+help: ## List the tasks
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build bin/memward
+	@scripts/setup build
+	$(GO) build -o bin/memward ./cmd/memward
+
+demo: ## Install what is missing, build memward and scan examples/notes
+	@scripts/setup run
+	@$(MAKE) --no-print-directory build
+	@$(MAKE) --no-print-directory -s -C examples/notes clean
+	@# Exit code 1 means findings, which is what the example is for.
+	cd examples/notes && { MAKEFLAGS= MAKELEVEL= ../../bin/memward scan --build make; test $$? -eq 1; }
+
+test: ## Install what is missing and run all tests
+	@scripts/setup test
+	MAKEFLAGS= MAKELEVEL= $(GO) test ./...
+
+lint: $(GOLANGCI) ## Run golangci-lint and go vet on all code
+	env $(GOLANGCI) run ./...
+	$(GO) vet ./...
+
+clean: ## Remove bin/ and the tools fetched into .tools/
+	rm -rf bin .tools
+
+$(GOLANGCI):
+	@scripts/setup build
+	GOBIN="$(CURDIR)/$(@D)" $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
