@@ -113,7 +113,9 @@ func (a *bodyAnalysis) offsetBound(id int32) (memberBound, bool) {
 	return m, ok && m.at >= 0 && !castBack
 }
 
-func isNamedStruct(m *ir.Member) bool { return m.Struct != "" && !strings.HasPrefix(m.Struct, "union.") }
+func isNamedStruct(m *ir.Member) bool {
+	return m.Struct != "" && !strings.HasPrefix(m.Struct, "union.")
+}
 
 // startsBlockOperation reports whether &s->member itself, rather than a pointer to
 // its first element, goes to memcpy or memset. That is how people clear a run of
