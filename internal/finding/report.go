@@ -34,7 +34,6 @@ type Stats struct {
 type FileStats struct {
 	Analysed int `json:"analysed"`
 	Skipped  int `json:"skipped"`
-	Excluded int `json:"excluded"`
 }
 
 // FunctionStats counts functions. Those cut short are among those analysed.

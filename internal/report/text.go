@@ -164,12 +164,8 @@ func (p page) summary(findings int, stats finding.Stats) {
 	if hidden != nil {
 		total += " (" + strings.Join(hidden, ", ") + ")"
 	}
-	excluded := ""
-	if stats.Files.Excluded > 0 {
-		excluded = fmt.Sprintf(", %d excluded", stats.Files.Excluded)
-	}
-	p.line("%s; %s analysed, %d skipped%s; %s analysed, %d skipped, %d cut short", total,
-		Count(stats.Files.Analysed, "file"), stats.Files.Skipped, excluded,
+	p.line("%s; %s analysed, %d skipped; %s analysed, %d skipped, %d cut short", total,
+		Count(stats.Files.Analysed, "file"), stats.Files.Skipped,
 		Count(stats.Functions.Analysed, "function"), stats.Functions.Skipped, stats.Functions.CutShort)
 }
 

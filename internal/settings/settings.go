@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
+
 	"github.com/memward/memward/internal/spelling"
 )
 
@@ -33,9 +35,12 @@ type Settings struct {
 	FailOn          FailOn
 	Strict          bool
 	Jobs            int
-	Exclude         Exclusions
 	UncheckedMalloc bool
 	Functions       []Function
+
+	// Exclude holds path patterns, which start from ExcludeRoot.
+	Exclude     []string
+	ExcludeRoot string
 }
 
 // Form is the kind of value that an option takes.
@@ -132,6 +137,16 @@ func setFormat(s *Settings, v value) error {
 	if !slices.Contains(formats, s.Format) {
 		return fmt.Errorf("unknown format '%s'\n  %s", v.text(), spelling.Advice(v.text(), formats))
 	}
+	return nil
+}
+
+func setExclude(s *Settings, v value) error {
+	for _, pattern := range v.words {
+		if !doublestar.ValidatePattern(pattern) {
+			return fmt.Errorf("'%s' is not a valid pattern\n  Close each [ and {, or escape it with a backslash", pattern)
+		}
+	}
+	s.Exclude, s.ExcludeRoot = v.words, v.dir
 	return nil
 }
 

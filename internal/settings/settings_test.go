@@ -121,19 +121,6 @@ func TestMistakesNameTheLineAndTheFix(t *testing.T) {
 	}
 }
 
-func TestExclusions(t *testing.T) {
-	s := load(t, "/vendor/p", map[string][]string{"exclude": {"vendor", "*.pb.c", "./gen/", "src/**/old.c", "/opt/sdk", "../lib"}}, nil)
-	for path, want := range map[string]bool{
-		"/vendor/p/vendor/a.c": true, "/vendor/p/x/vendor/y/a.c": true, "/vendor/p/vendors/a.c": false,
-		"/vendor/p/a.c": false, "/vendor/p/x/a.pb.c": true, "/vendor/p/gen/a.c": true, "/vendor/p/x/gen/a.c": false,
-		"/vendor/p/src/a/b/old.c": true, "/opt/sdk/a.h": true, "/vendor/lib/a.c": true,
-	} {
-		if got := s.Exclude.Match(path); got != want {
-			t.Errorf("Match(%s) = %v", path, got)
-		}
-	}
-}
-
 func TestFailOn(t *testing.T) {
 	found := finding.Finding{Kind: finding.NullDeref, Severity: finding.Medium, Status: finding.Suspected}
 	for word, want := range map[string]bool{

@@ -1,0 +1,59 @@
+package check
+
+import (
+	"context"
+	"slices"
+
+	"github.com/memward/memward/internal/baseline"
+	"github.com/memward/memward/internal/finding"
+	"github.com/memward/memward/internal/settings"
+)
+
+// Change says how the baseline was updated.
+type Change struct{ Total, Added, Pruned int }
+
+// Accept brings the baseline up to date with the latest scan. With pruneOnly, it adds nothing.
+func Accept(ctx context.Context, s *settings.Settings, pruneOnly bool) (Change, error) {
+	o, accepted, err := recall(ctx, s)
+	if err != nil {
+		return Change{}, err
+	}
+	entries, change := o.update(accepted, pruneOnly)
+	return change, baseline.Write(s.Baseline, entries)
+}
+
+func (o *outcome) update(accepted []baseline.Entry, pruneOnly bool) (entries []baseline.Entry, change Change) {
+	unseen := byID(accepted)
+	for _, entry := range o.Entries {
+		old, wasAccepted := unseen[entry.ID]
+		delete(unseen, entry.ID)
+		if !wasAccepted {
+			if pruneOnly {
+				continue
+			}
+			change.Added++
+		}
+		entry.Reason = old.Reason
+		entries = append(entries, entry)
+	}
+	for _, old := range unseen {
+		if gone(old.File) || o.wouldHaveFound(old) {
+			change.Pruned++
+		} else {
+			entries = append(entries, old)
+		}
+	}
+	change.Total = len(entries)
+	return entries, change
+}
+
+// wouldHaveFound reports whether the scan covered all the code that an entry's finding needs.
+func (o *outcome) wouldHaveFound(entry baseline.Entry) bool {
+	missed := func(path string) bool {
+		_, analysed := slices.BinarySearch(o.Files, path)
+		return !analysed && !gone(path)
+	}
+	skipped := func(gap finding.Gap) bool { return gap.File == entry.File && gap.Function == entry.Function }
+	return !missed(entry.File) && !slices.ContainsFunc(entry.Via, missed) &&
+		!slices.ContainsFunc(o.Report.Stats.SkippedFunctions, skipped)
+}

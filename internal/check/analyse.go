@@ -1,0 +1,34 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/memward/memward/internal/ir"
+	"github.com/memward/memward/internal/scan"
+)
+
+func (r *run) analyse(ctx context.Context, u *units) (*scan.Result, error) {
+	options := scan.Options{
+		Z3: r.z3, Jobs: r.Settings.Jobs, UncheckedMalloc: r.Settings.UncheckedMalloc, Suspects: r.Suspects,
+		Progress: func(done, total int) { r.Observer.Progress("analysing", done, total) },
+	}
+	for _, function := range r.Settings.Functions {
+		options.Declared = append(options.Declared, scan.Declaration(function))
+	}
+	result, err := scan.Run(ctx, ir.Link(u.modules, u.targets), options)
+	switch {
+	case err != nil:
+		return nil, err
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case result.Analysed > 0:
+		return result, nil
+	case len(result.Skipped) > 0:
+		first := result.Skipped[0]
+		return nil, fmt.Errorf("nothing was analysed: every function was skipped, first '%s': %s\n  Check the tools with: memward doctor",
+			first.Location.Function, first.Reason)
+	}
+	return nil, errors.New("nothing was analysed: the files define no function\n  Check the file names, and the -D flags that the code needs")
+}

@@ -1,0 +1,55 @@
+package check
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/memward/memward/internal/source"
+)
+
+// sources reads each of the user's files once.
+type sources struct {
+	files     map[string]*source.File
+	realPaths map[string]string
+}
+
+func newSources() *sources {
+	return &sources{files: map[string]*source.File{}, realPaths: map[string]string{}}
+}
+
+// file is empty if it cannot be read: bitcode may come without its source.
+func (s *sources) file(path string) *source.File {
+	if s.files[path] == nil {
+		content, _ := readRegular(path)
+		s.files[path] = source.Parse(content)
+	}
+	return s.files[path]
+}
+
+// realPath gives a file one name, however it was reached.
+func (s *sources) realPath(path string) string {
+	if _, known := s.realPaths[path]; !known {
+		resolved, err := filepath.EvalSymlinks(path)
+		if err != nil {
+			resolved = path
+		}
+		s.realPaths[path] = resolved
+	}
+	return s.realPaths[path]
+}
+
+// readRegular refuses pipes and devices, which a #line directive can name.
+func readRegular(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	}
+	return os.ReadFile(path)
+}
+
+func gone(path string) bool {
+	_, err := os.Stat(path)
+	return errors.Is(err, fs.ErrNotExist)
+}

@@ -1,0 +1,77 @@
+// Package cli is memward's command line: a file for each command, in which flags
+// go in, one call is made, and a view comes out.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/memward/memward/internal/llvm"
+)
+
+// The exit codes.
+const (
+	exitClean    = 0
+	exitFindings = 1
+	exitFailed   = 2
+)
+
+// errFindings ends a command that has shown findings which count.
+var errFindings = errors.New("findings were reported")
+
+// Main runs the command that the process's arguments name, and returns its exit code.
+func Main() (code int) {
+	llvm.ServeIfChild()
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+
+	console := newConsole(os.Stderr)
+	defer func() {
+		if fault := recover(); fault != nil {
+			console.fail(fmt.Sprintf("internal fault: %v\n  Please report it, with this trace:\n%s", fault, debug.Stack()))
+			code = exitFailed
+		}
+	}()
+
+	switch err := rootCommand(console).ExecuteContext(ctx); {
+	case err == nil:
+		return exitClean
+	case errors.Is(err, errFindings):
+		return exitFindings
+	case ctx.Err() != nil:
+		console.fail("interrupted")
+	default:
+		console.fail(err.Error())
+	}
+	return exitFailed
+}
+
+func rootCommand(console *console) *cobra.Command {
+	root := &cobra.Command{
+		Use:   "memward",
+		Short: "Find memory errors in C and C++ programs",
+		Long: "Find memory errors in C and C++ programs.\n\n" +
+			"Exit codes: 0 nothing found, 1 findings, 2 the job could not be done.",
+		Example:       "  memward scan --build 'make'",
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			cmd.PrintErrln(cmd.UsageString())
+			return errors.New("no command given")
+		},
+	}
+	root.SetVersionTemplate("memward {{.Version}}\n")
+	root.SetFlagErrorFunc(explainFlag)
+	root.AddCommand(scanCommand(console), reportCommand(console), baselineCommand(), doctorCommand(), versionCommand())
+	return root
+}

@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/memward/memward/internal/finding"
+	"github.com/memward/memward/internal/report"
+	"github.com/memward/memward/internal/settings"
+)
+
+// output is what the commands that report have in common.
+type output struct {
+	console *console
+	file    string
+	verbose bool
+}
+
+func addOutput(cmd *cobra.Command, console *console) *output {
+	o := &output{console: console}
+	cmd.Flags().StringVar(&o.file, "report", "", "write results to `FILE` instead of standard output")
+	cmd.Flags().BoolVarP(&o.verbose, "verbose", "v", false, "name the files and functions that were skipped or cut short")
+	addSettings(cmd, "format", "fail-on", "strict", "baseline", "workspace")
+	return o
+}
+
+func viewOptions(s *settings.Settings, dir string) report.Options {
+	return report.Options{Format: s.Format, Dir: dir, Repository: s.Repository(), Version: version()}
+}
+
+// show writes a report, and returns the error that gives the command its exit code.
+func (o *output) show(r finding.Report, s *settings.Settings, dir string) error {
+	o.console.clear()
+	options := viewOptions(s, dir)
+	options.Verbose = o.verbose
+	if err := o.write(r, options); err != nil {
+		return err
+	}
+	if files, functions := r.Stats.Files.Skipped, r.Stats.Functions.Skipped; s.Strict && files+functions > 0 {
+		return fmt.Errorf("strict: %s and %s were skipped\n  To name them, run: memward report --verbose",
+			report.Count(files, "file"), report.Count(functions, "function"))
+	}
+	if slices.ContainsFunc(r.Findings, s.FailOn.Counts) {
+		return errFindings
+	}
+	return nil
+}
+
+func (o *output) write(r finding.Report, options report.Options) error {
+	if o.file == "" || o.file == "-" {
+		options.Colour = wantsColour(os.Stdout)
+		return report.Write(os.Stdout, r, options)
+	}
+	var text bytes.Buffer
+	if err := report.Write(&text, r, options); err != nil {
+		return err
+	}
+	if err := os.WriteFile(o.file, text.Bytes(), 0o666); err != nil {
+		return fmt.Errorf("cannot write the report: %w\n  The scan is stored. Write it elsewhere with: memward report --report FILE", err)
+	}
+	o.console.print(fmt.Sprintf("memward: wrote %s to %s", report.Count(len(r.Findings), "finding"), o.file))
+	return nil
+}

@@ -1,0 +1,29 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/memward/memward/internal/check"
+)
+
+func reportCommand(console *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "report",
+		Short:   "Show the latest scan again, in any format",
+		Example: "  memward report --format sarif --report memward.sarif",
+		Args:    cobra.NoArgs,
+	}
+	output := addOutput(cmd, console)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		s, dir, err := loadSettings(cmd)
+		if err != nil {
+			return err
+		}
+		latest, err := check.Latest(cmd.Context(), s)
+		if err != nil {
+			return err
+		}
+		return output.show(latest, s, dir)
+	}
+	return cmd
+}
