@@ -1,0 +1,33 @@
+package check
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/memward/memward/internal/workspace"
+)
+
+func TestFileEditedDuringAScanIsNotCached(t *testing.T) {
+	dir, ctx := t.TempDir(), t.Context()
+	w, err := workspace.Open(ctx, dir, 1<<20)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer w.Close(ctx)
+	header := filepath.Join(dir, "a.h")
+	if err := os.WriteFile(header, []byte("int a;"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	for name, started := range map[string]time.Time{"before": time.Now(), "during": time.Now().Add(-time.Hour)} {
+		cache := &inputCache{workspace: w, started: started}
+		key := cache.key(header, name)
+		if err := cache.put(ctx, key, []string{header}, []byte("module")); err != nil {
+			t.Fatal(err)
+		}
+		if _, cached := cache.get(ctx, key); cached != (name == "before") {
+			t.Errorf("edited %s the scan: cached = %v", name, cached)
+		}
+	}
+}

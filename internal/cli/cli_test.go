@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/memward/memward/internal/build"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"memward": func() { os.Exit(Main()) }})
+}
+
+// TestScripts runs the usage examples in testdata, with the real clang and Z3.
+func TestScripts(t *testing.T) {
+	toolchain, err := build.FindToolchain(t.Context(), "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	schema, err := jsonschema.NewCompiler().Compile("../../docs/report.schema.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	examples, err := filepath.Abs("../../examples")
+	if err != nil {
+		t.Fatal(err)
+	}
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata",
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("CLANG", toolchain.Clang)
+			env.Setenv("EXAMPLES", examples)
+			// It stops the search for a workspace from leaving the test's directory.
+			return os.Mkdir(filepath.Join(env.WorkDir, ".memward"), 0o777)
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"exits": exits,
+			"follows-schema": func(ts *testscript.TestScript, _ bool, args []string) {
+				document, err := jsonschema.UnmarshalJSON(strings.NewReader(ts.ReadFile(args[0])))
+				ts.Check(err)
+				ts.Check(schema.Validate(document))
+			},
+		},
+	})
+}
+
+// exits is the script command "exits CODE PROGRAM ARGS...".
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	code := 0
+	err := ts.Exec(args[1], args[2:]...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		code, err = exit.ExitCode(), nil
+	}
+	ts.Check(err)
+	if strconv.Itoa(code) != args[0] {
+		ts.Fatalf("exit code %d, want %s", code, args[0])
+	}
+}
