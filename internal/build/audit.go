@@ -31,7 +31,7 @@ func (a audit) check(record *Record, plan *Plan) (*Record, error) {
 		unseen = a.unseenSources(tree, record)
 	}
 	if len(record.Units) == 0 {
-		return nil, &Error{fmt.Sprintf("the build '%s' compiled nothing: it may be up to date", a.request.Command), buildAfresh}
+		return nil, &Error{fmt.Sprintf("the build '%s' compiled nothing: it is up to date, or its output says why", a.request.Command), buildAfresh}
 	}
 	names := make([]string, 0, len(unseen))
 	for _, source := range slices.Sorted(maps.Keys(unseen)) {

@@ -167,7 +167,7 @@ func (p *Plan) fill(record *Record, request Request) error {
 	case len(p.Units) == 0:
 		return &Error{Problem: "nothing to analyse: the input holds no C or C++ file"}
 	case assembly > 0:
-		p.Notes = append(p.Notes, fmt.Sprintf("left out %s in assembly: its functions count as unknown code", countOf(assembly, "file")))
+		p.Notes = append(p.Notes, fmt.Sprintf("left out %s in assembly, which counts as unknown code", countOf(assembly, "file")))
 	}
 	p.Targets = linkTargets(record.Links, unitsOf)
 	return nil
@@ -178,11 +178,13 @@ func (p *Plan) fill(record *Record, request Request) error {
 func (u Unit) identity() string {
 	parts := []string{u.Source, string(u.Language), string(u.Text)}
 	for _, flag := range u.Flags {
-		if !marksSharedLibrary.MatchString(flag) {
-			parts = append(parts, flag)
-		}
 		if dir, ok := strings.CutPrefix(flag, "-I"); ok {
-			parts[len(parts)-1] = "-I" + absolute(u.Dir, dir)
+			flag = "-I" + absolute(u.Dir, dir)
+		} else if !strings.HasPrefix(flag, "-") { // the path after -isystem or the like
+			flag = absolute(u.Dir, flag)
+		}
+		if flag != "-I"+filepath.Dir(u.Source) && !marksSharedLibrary.MatchString(flag) {
+			parts = append(parts, flag)
 		}
 	}
 	return strings.Join(parts, "\x00")
