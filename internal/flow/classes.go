@@ -75,7 +75,7 @@ func (p *Program) findClasses(places *placeTable) {
 	}
 	p.classes = t
 	for member, key := range p.members.keys {
-		if !places.memberTaken[int32(member)] {
+		if p.members.declared[key] && !places.memberTaken[int32(member)] {
 			t.ofMember[member] = t.add(fmt.Sprintf("member %s+%d", key.owner, key.offset))
 		}
 	}

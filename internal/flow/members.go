@@ -25,17 +25,26 @@ type memberTable struct {
 	// byName holds a definition of each struct in the source.
 	byName map[string]sourceType
 	owners map[string]string // by Member.Struct
+	// declared holds the members that debug information shows, which bit-fields' storage is not.
+	declared map[memberKey]bool
 }
 
 func newMemberTable(source *ir.Program) *memberTable {
-	t := &memberTable{ids: map[memberKey]int32{}, byName: map[string]sourceType{}, owners: map[string]string{}}
+	t := &memberTable{
+		ids: map[memberKey]int32{}, byName: map[string]sourceType{},
+		owners: map[string]string{}, declared: map[memberKey]bool{},
+	}
 	for _, unit := range source.Units {
 		for id, info := range unit.Types {
-			if info.Kind != ir.StructType || info.Name == "" || len(info.Fields) == 0 {
+			if info.Kind != ir.StructType || info.Size == 0 {
 				continue
 			}
-			if name := plainName(info.Name); t.byName[name].id == 0 {
-				t.byName[name] = sourceType{unit.Module, ir.TypeID(id)}
+			owner := ownerName(info)
+			if owner != anonymous && t.byName[owner].id == 0 {
+				t.byName[owner] = sourceType{unit.Module, ir.TypeID(id)}
+			}
+			for _, field := range info.Fields {
+				t.declared[memberKey{owner, field.Offset}] = true
 			}
 		}
 	}
@@ -75,14 +84,14 @@ func (t *memberTable) inStatic(s *ir.Static, offset int64) (int32, fieldStep) {
 		return none, fieldStep{}
 	}
 	step := steps[len(steps)-1]
-	return t.intern(keyIn(step.parent.get(), step.offset)), step
+	return t.intern(memberKey{ownerName(step.parent.get()), step.offset}), step
 }
 
-func keyIn(owner ir.Type, offset int64) memberKey {
+func ownerName(owner ir.Type) string {
 	if owner.Name == "" {
-		return memberKey{anonymous, offset}
+		return anonymous
 	}
-	return memberKey{plainName(owner.Name), offset}
+	return plainName(owner.Name)
 }
 
 // overlapping visits the numbered members of an object that overlap the bytes [from, to).
@@ -105,7 +114,7 @@ func (t *memberTable) overlapping(object sourceType, from, to int64, depth int, 
 		if field.Offset >= to || field.Offset+max(typ.get().Size, 1) <= from {
 			continue
 		}
-		if id, ok := t.ids[keyIn(info, field.Offset)]; ok && info.Kind == ir.StructType {
+		if id, ok := t.ids[memberKey{ownerName(info), field.Offset}]; ok && info.Kind == ir.StructType {
 			visit(id)
 		}
 		t.overlapping(typ, from-field.Offset, to-field.Offset, depth+1, visit)
