@@ -151,3 +151,12 @@ func (a *api) attachment(global ref, kind int) ref {
 	}
 	return 0
 }
+
+// simpleExpressions returns the debug expression that does nothing and the one that only dereferences.
+func (a *api) simpleExpressions(module ref) (empty, deref ref) {
+	builder := a.CreateDIBuilder.call(module)
+	defer a.DisposeDIBuilder.call(builder)
+	operation := uint64(dwarfDeref)
+	return a.DIBuilderCreateExpression.call(builder, 0, 0),
+		a.DIBuilderCreateExpression.call(builder, uintptr(unsafe.Pointer(&operation)), 1)
+}

@@ -10,9 +10,10 @@ import (
 // debugReader reads a module's debug information, as far as it is asked for.
 type debugReader struct {
 	*Library
-	context         ref
-	out             *ir.Module
-	emptyExpression ref
+	context ref
+	out     *ir.Module
+	// Expressions are unique, so these two are recognised by their address.
+	emptyExpression, derefExpression ref
 	// directory is where the compiler ran.
 	directory string
 	locations map[ref]ir.Pos
@@ -34,9 +35,7 @@ func newDebugReader(l *Library, context, module ref, out *ir.Module) *debugReade
 	}
 	out.Files, out.Types = []ir.File{{}}, []ir.Type{{}}
 
-	builder := l.CreateDIBuilder.call(module)
-	d.emptyExpression = l.DIBuilderCreateExpression.call(builder, 0, 0)
-	l.DisposeDIBuilder.call(builder)
+	d.emptyExpression, d.derefExpression = l.simpleExpressions(module)
 
 	if units := l.namedMetadata(module, "llvm.dbg.cu"); len(units) > 0 {
 		file := l.DIScopeGetFile.call(l.ValueAsMetadata.call(units[0]))
@@ -80,8 +79,15 @@ func isSystemHeader(path string) bool {
 	// A cross compiler's headers are in TRIPLE/include or sysroot/include.
 	before, _, found := strings.Cut(path, "/include/")
 	root := filepath.Base(before)
-	isTriple := strings.Contains(root, "-linux-") || strings.Contains(root, "-none-") || strings.Contains(root, "-w64-") || strings.HasSuffix(root, "-elf")
-	return found && (strings.HasSuffix(root, "sysroot") || isTriple && strings.Count(root, "-") >= 2)
+	if !found || !strings.Contains(root, "-") {
+		return found && root == "sysroot"
+	}
+	for _, ending := range [...]string{"-linux-gnu", "-linux-musl", "-linux-uclibc", "eabi", "eabihf", "-unknown-elf", "-none-elf", "-mingw32", "-sysroot"} {
+		if strings.HasSuffix(root, ending) {
+			return true
+		}
+	}
+	return false
 }
 
 // file returns the index of the file that a scope is in. A file is a scope too.

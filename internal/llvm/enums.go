@@ -1,6 +1,6 @@
 package llvm
 
-// LLVMOpcode, as far as an opcode needs code of its own. See also plainOperation.
+// LLVMOpcode, as far as an opcode needs code of its own. See also operations.
 const (
 	opBr            = 2
 	opSwitch        = 3
@@ -110,4 +110,5 @@ const (
 const (
 	functionAttributes = 0xffffffff // LLVMAttributeFunctionIndex
 	firstIntPredicate  = 32         // LLVMIntEQ
+	dwarfDeref         = 6          // DW_OP_deref
 )

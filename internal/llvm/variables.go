@@ -10,8 +10,10 @@ type variableNote struct {
 
 // noteDebugCall takes note of a call of llvm.dbg.*.
 func (f *functionReader) noteDebugCall(call ref, kind intrinsic) {
-	// An expression means that the value is only a piece of the variable, or a way to it.
-	if kind == debugOther || f.ValueAsMetadata.call(f.operand(call, 2)) != f.debug.emptyExpression {
+	if kind == debugOther {
+		return
+	}
+	if kind = f.meaning(kind, f.ValueAsMetadata.call(f.operand(call, 2))); kind == debugOther {
 		return
 	}
 	var value ref
@@ -28,11 +30,26 @@ func (f *functionReader) noteDebugRecords(instr ref) {
 	}
 	kinds := [...]intrinsic{recordDeclare: debugDeclare, recordValue: debugValue, recordAssign: debugAssign}
 	for record := f.GetFirstDbgRecord.call(instr); record != 0; record = f.GetNextDbgRecord.call(record) {
-		kind := f.DbgRecordGetKind.number(record)
-		if kind != recordLabel && kind < len(kinds) && f.DbgVariableRecordGetExpression.call(record) == f.debug.emptyExpression {
-			f.note(kinds[kind], f.DbgVariableRecordGetVariable.call(record), f.DbgVariableRecordGetValue.call(record, 0))
+		recordKind := f.DbgRecordGetKind.number(record)
+		if recordKind == recordLabel || recordKind >= len(kinds) {
+			continue
+		}
+		if kind := f.meaning(kinds[recordKind], f.DbgVariableRecordGetExpression.call(record)); kind != debugOther {
+			f.note(kind, f.DbgVariableRecordGetVariable.call(record), f.DbgVariableRecordGetValue.call(record, 0))
 		}
 	}
+}
+
+// meaning takes a description's expression into account. Most expressions say
+// that the value is only a piece of the variable, or a way to it.
+func (f *functionReader) meaning(kind intrinsic, expression ref) intrinsic {
+	switch {
+	case expression == f.debug.emptyExpression:
+		return kind
+	case expression == f.debug.derefExpression && kind == debugValue:
+		return debugDeclare
+	}
+	return debugOther
 }
 
 func (f *functionReader) note(kind intrinsic, variable, value ref) {
