@@ -87,7 +87,7 @@ func parseArguments(words []string) arguments {
 		case i+1 == len(words): // its value is missing
 		case option == "-Xclang" && loadsFile.MatchString(words[i+1]):
 			i += 3
-		case len(option) == 2 && strings.Contains("oxDUILl", option[1:]):
+		case len(option) == 2 && strings.ContainsAny(option, "oxDUILl"): // the same as when joined
 			i++
 			if words[i] != "" {
 				a.addOption(option + words[i])

@@ -68,7 +68,7 @@ made.h: ; echo '#define MADE 55' > $@
 		"main.c": mainCallingF,
 		"f.in":   "#include \"made.h\"\nint f(void) { return MADE; }\n",
 	})
-	for _, script := range []string{"sh configure; make", "make"} {
+	for _, script := range []string{"sh configure; make", "make", "make -B; rm prog *.o"} {
 		plan := p.build(script)
 		if exists(p.path("f.c")) {
 			t.Fatal("make kept its intermediate file")

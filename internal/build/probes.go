@@ -15,8 +15,8 @@ func (r *Record) dropProbes() {
 }
 
 // dropUnnamedProbes forgets the probes of hand-written configure scripts. Like
-// generated code, their source is gone; unlike it, they left no result and were
-// not linked with a file of the project.
+// generated code, their source is gone; unlike it, they left no result, and are
+// not part of a program that 'make clean' removed.
 func (r *Record) dropUnnamedProbes() {
 	ofProject := map[string]bool{}
 	for _, unit := range r.Units {
@@ -24,9 +24,9 @@ func (r *Record) dropUnnamedProbes() {
 			ofProject[unit.Object] = true
 		}
 	}
-	inUse := r.linkedInto(func(l Link) bool {
-		return exists(l.Output) || slices.ContainsFunc(l.Inputs, func(path string) bool { return ofProject[path] })
-	})
+	lasting := r.linkedInto(func(l Link) bool { return exists(l.Output) })
+	cleanedAway := func(object string) bool { return ofProject[object] && !lasting[object] }
+	inUse := r.linkedInto(func(l Link) bool { return lasting[l.Output] || slices.ContainsFunc(l.Inputs, cleanedAway) })
 	r.Units = slices.DeleteFunc(r.Units, func(u Unit) bool {
 		return !ofProject[u.Object] && !inUse[u.Object] && !exists(u.product())
 	})
