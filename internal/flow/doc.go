@@ -17,8 +17,9 @@
 //
 //  1. places.go: the struct member, global or local that each access names, and
 //     which of those have their address taken.
-//  2. targets.go: function addresses flow forwards to indirect calls. All objects
-//     of a struct type share one cell for each member, so copying a struct moves nothing.
+//  2. pointers.go, targets.go: function addresses flow forwards to indirect calls.
+//     All objects of a struct type share one cell for each member, so copying a
+//     struct moves nothing.
 //  3. calls.go: the call graph, and from it a bottom-up schedule.
 //  4. fates.go: what becomes of a pointer (written through, kept, returned) flows
 //     backwards from its uses to parameters and globals.

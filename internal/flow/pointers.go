@@ -29,6 +29,9 @@ type pointerGraph struct {
 	singleton []Set      // by Proc.ID
 	cells     map[cell]int32
 
+	calledByName  []bool
+	indirectCalls map[callForm]bool
+
 	nodes []pointerNode
 	edges edgeLists[pointerEdge]
 	calls map[int32][]*pendingCall // by the node of the callee
@@ -51,6 +54,12 @@ type pointerEdge struct {
 // cell is a member in one global, in every object (static is none), or a global as a whole (member is none).
 type cell struct{ static, member int32 }
 
+// callForm is the outline of a call, or of the calls that suit a function.
+type callForm struct {
+	args   int
+	result ir.Class
+}
+
 // pendingCall is an indirect call and the targets that it is connected to.
 type pendingCall struct {
 	proc      *ir.Proc
@@ -67,6 +76,9 @@ func (p *Program) newPointerGraph(places *placeTable, values valueNumbers) *poin
 		nodes:     make([]pointerNode, values.count, values.count+values.count/8),
 		edges:     newEdgeLists[pointerEdge](values.count),
 		calls:     map[int32][]*pendingCall{},
+
+		calledByName:  make([]bool, len(p.Bodies)),
+		indirectCalls: map[callForm]bool{},
 	}
 	for id, proc := range p.source.Procs {
 		if p.AddressTaken[id] {
@@ -79,10 +91,12 @@ func (p *Program) newPointerGraph(places *placeTable, values valueNumbers) *poin
 		g.addInitialiser(static)
 	}
 	for id, proc := range p.source.Procs {
-		g.addBoundary(proc)
 		for i := range proc.Instrs {
 			g.addInstr(p.Bodies[id], int32(i))
 		}
+	}
+	for _, proc := range p.source.Procs {
+		g.addBoundary(proc)
 	}
 	for c, node := range g.cells {
 		g.nodes[node].doubt |= g.cellDoubt(c, g.nodes[node].stored)
@@ -128,11 +142,20 @@ func (g *pointerGraph) cellDoubt(c cell, stored bool) doubt {
 	}
 	switch static := g.source.Statics[c.static]; {
 	case static.Linkage == ir.Declared, g.open && static.Linkage != ir.Private && !static.Constant:
-		return foreign
+		return g.fromOutside()
 	case g.places.staticTaken[c.static] && !static.Constant:
 		return untracked
 	}
 	return 0
+}
+
+// fromOutside is the doubt about a value that other code supplies. A complete
+// program is taken to be the only one that fills in the members that it stores to.
+func (g *pointerGraph) fromOutside() doubt {
+	if g.open {
+		return foreign
+	}
+	return untracked
 }
 
 func (g *pointerGraph) addInitialiser(static *ir.Static) {
@@ -158,12 +181,14 @@ func (g *pointerGraph) addInitialiser(static *ir.Static) {
 // addBoundary marks what a function is given, or gives back, that the program does not show.
 func (g *pointerGraph) addBoundary(proc *ir.Proc) {
 	if g.leavesProgram(proc) {
-		g.raise(g.values.result(proc), nil, foreign)
+		g.raise(g.values.result(proc), nil, g.fromOutside())
 	} else if !g.followsBody(proc) {
 		g.raise(g.values.result(proc), nil, untracked)
 	}
 	var d doubt
-	if g.AddressTaken[proc.ID] {
+	// An address that no call suits, of a function that is called by name, is only compared or hashed.
+	suited := proc.Variadic || g.indirectCalls[callForm{len(proc.Params), proc.Result.Class}]
+	if g.AddressTaken[proc.ID] && (suited || !g.calledByName[proc.ID]) {
 		d |= untracked
 	}
 	if g.open && proc.Linkage != ir.Private {
@@ -233,6 +258,7 @@ func (g *pointerGraph) addCall(proc *ir.Proc, id int32) {
 	in := &proc.Instrs[id]
 	callee := directCallee(proc, in)
 	if callee == nil {
+		g.indirectCalls[callForm{len(in.Args) - 1, in.Shape.Class}] = true
 		g.raise(g.values.instr(proc, id), nil, untracked)
 		if from := g.values.local(proc, in.Args[0]); from != none {
 			g.calls[from] = append(g.calls[from], &pendingCall{proc: proc, id: id})
@@ -240,6 +266,7 @@ func (g *pointerGraph) addCall(proc *ir.Proc, id int32) {
 		}
 		return
 	}
+	g.calledByName[callee.ID] = true
 	g.connect(proc, id, callee)
 	// This is how a local table gets its initial content.
 	if copiesMemory(callee.Name) && len(in.Args) > 2 {
@@ -282,62 +309,6 @@ func (g *pointerGraph) pointerNode(proc *ir.Proc, v ir.Value) int32 {
 		return none
 	}
 	return g.values.local(proc, v)
-}
-
-func (g *pointerGraph) link(from int32, edge pointerEdge) {
-	g.edges.add(from, edge)
-	g.pass(from, edge)
-}
-
-func (g *pointerGraph) pass(from int32, edge pointerEdge) {
-	if n := &g.nodes[from]; edge.derived {
-		g.raise(edge.to, nil, n.doubt&foreign)
-	} else {
-		g.raise(edge.to, n.functions, n.doubt)
-	}
-}
-
-func (g *pointerGraph) raise(node int32, functions Set, d doubt) {
-	n := &g.nodes[node]
-	if d&^n.doubt != 0 || !n.functions.Covers(functions) {
-		n.functions, n.doubt = union(n.functions, functions), n.doubt|d
-		g.enqueue(node)
-	}
-}
-
-func (g *pointerGraph) enqueue(node int32) {
-	if !g.nodes[node].queued {
-		g.nodes[node].queued = true
-		g.queue = append(g.queue, node)
-	}
-}
-
-// solve works in waves, so that functions that travel together are passed on together.
-func (g *pointerGraph) solve() {
-	var wave []int32
-	for len(g.queue) > 0 {
-		wave, g.queue = g.queue, wave[:0]
-		for _, node := range wave {
-			g.nodes[node].queued = false
-			for edge := range g.edges.from(node) {
-				g.pass(node, edge)
-			}
-			if functions := g.nodes[node].functions; functions != nil {
-				for _, call := range g.calls[node] {
-					g.connectNew(call, functions)
-				}
-			}
-		}
-	}
-}
-
-func (g *pointerGraph) connectNew(call *pendingCall, functions Set) {
-	for index := range functions.All() {
-		if target := g.functions[index]; !call.connected.Has(index) && canCall(&call.proc.Instrs[call.id], target) {
-			g.connect(call.proc, call.id, target)
-		}
-	}
-	call.connected = functions
 }
 
 func isVirtualTable(static *ir.Static) bool { return strings.HasPrefix(static.Name, "_ZTV") }

@@ -42,11 +42,15 @@ func TestTargetsInCompleteProgram(t *testing.T) {
 		void fromOutside(int n) { action f = n ? a : lookup(); f(0); }
 		void set(action *where) { *where = b; }
 		void memberTaken(struct slot *s) { s->run = a; set(&s->run); s->run(0); }
-		int main(void) { hook = c; defaults.close = d; member(&defaults); parameter(c); chained(applied); }`)
+		ops *registry(void);
+		void registered(void) { registry()->open(0); }
+		void neverStored(struct { char pad[40]; action run; } *s) { s->run(0); }
+		void hashed(action f, int n) { f(n); }
+		int main(void) { hashed(a, (intptr_t)hashed); hook = c; defaults.close = d; member(&defaults); parameter(c); chained(applied); }`)
 	s.expect(s.lastTargets, map[string]string{
 		"variable": "a b", "member": "b d", "copied": "a", "indexed": "a b", "inTable": "a c", "global": "c",
 		"parameter": "c", "result": "d", "localTable": "c d?", "applied": "b?", "behindPointer": "a b c d?",
-		"fromOutside": "a?", "memberTaken": "a?", "main": "chained",
+		"fromOutside": "a?", "memberTaken": "a?", "registered": "a", "hashed": "a", "neverStored": "a b c d?", "main": "chained",
 	})
 	if got := procNames(s.Callers[s.proc("other").ID]); got != "" || !s.AddressTaken[s.proc("other").ID] || s.AddressTaken[s.proc("pick").ID] {
 		t.Errorf("other is called by %q, or AddressTaken is wrong", got)

@@ -6,7 +6,7 @@ import (
 	"github.com/memward/memward/internal/ir"
 )
 
-// valueNumbers gives each value of a program a node in the graphs of targets.go
+// valueNumbers gives each value of a program a node in the graphs of pointers.go
 // and fates.go. The globals come first, by ID.
 type valueNumbers struct {
 	first []int32 // by function: its instructions, parameters, variable arguments and result
