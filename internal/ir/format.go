@@ -39,9 +39,9 @@ func (p *Proc) Format(id int32) string {
 }
 
 func (p *Proc) formatOperands(in *Instr) string {
-	args := make([]string, len(in.Args))
-	for i, v := range in.Args {
-		args[i] = p.formatValue(v)
+	var args []string
+	for _, v := range in.Args {
+		args = append(args, p.formatValue(v))
 	}
 	switch in.Op {
 	case Alloca:

@@ -115,8 +115,8 @@ func (f *Function) Defined() bool { return len(f.Blocks) > 0 }
 func (f *Function) FillPreds() {
 	for from := range int32(len(f.Blocks)) {
 		for _, to := range f.Blocks[from].Succs {
-			if preds := f.Blocks[to].Preds; len(preds) == 0 || preds[len(preds)-1] != from {
-				f.Blocks[to].Preds = append(preds, from)
+			if b := &f.Blocks[to]; len(b.Preds) == 0 || b.Preds[len(b.Preds)-1] != from {
+				b.Preds = append(b.Preds, from)
 			}
 		}
 	}
