@@ -31,7 +31,8 @@ func tools() []tool {
 	return []tool{
 		{"memward", "bin/memward", memwardCommands, parseMemward},
 		{"clang", "clang-19", eachFile("--analyze", "--analyzer-output", "text", "-fno-caret-diagnostics",
-			"-Xclang", "-analyzer-checker=alpha.security.ArrayBoundV2,alpha.unix.cstring.OutOfBounds"), diagnostics(clangRules)},
+			"-Xclang", "-analyzer-config", "-Xclang", "unroll-loops=true",
+			"-Xclang", "-analyzer-checker=alpha.security.ArrayBoundV2,alpha.unix.cstring.OutOfBounds,alpha.security.taint.GenericTaint"), diagnostics(clangRules)},
 		{"cppcheck", "cppcheck", cppcheckCommands, diagnostics(cppcheckRules)},
 		{"gcc", "gcc", eachFile("-fanalyzer", "-fdiagnostics-plain-output", "-S", "-o", os.DevNull), diagnostics(gccRules)},
 	}
