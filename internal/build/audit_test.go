@@ -67,3 +67,15 @@ func TestDatabaseStandsInForAnUpToDateBuild(t *testing.T) {
 	wantUnits(t, plan, "f.c", "g.c")
 	wantText(t, plan.Notes[0], "1 file", databaseName)
 }
+
+func TestDeletedHelperProgramIsRemembered(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, files{
+		"Makefile": "prog: ; cc gen.c -o gen && ./gen && rm gen && cc main.c -o prog",
+		"gen.c":    emptyMain,
+		"main.c":   emptyMain,
+	})
+	for range 2 {
+		wantTargets(t, p.build("make"), "gen.c", "main.c")
+	}
+}

@@ -26,6 +26,9 @@ func (r *Record) dropUnnamedProbes() {
 	}
 	lasting := r.linkedInto(func(l Link) bool { return exists(l.Output) })
 	cleanedAway := func(object string) bool { return ofProject[object] && !lasting[object] }
+	for i, link := range r.Links {
+		r.Links[i].Transient = len(lasting) > 0 && !lasting[link.Output]
+	}
 	inUse := r.linkedInto(func(l Link) bool { return lasting[l.Output] || slices.ContainsFunc(l.Inputs, cleanedAway) })
 	r.Units = slices.DeleteFunc(r.Units, func(u Unit) bool {
 		return !ofProject[u.Object] && !inUse[u.Object] && !exists(u.product())

@@ -20,6 +20,9 @@ type Link struct {
 	Output  string   `json:"output"`
 	Inputs  []string `json:"inputs"`
 	Archive bool     `json:"archive,omitempty"`
+	// Transient marks a helper program that the build deletes after use. It is
+	// remembered all the same, so that later scans agree with the first.
+	Transient bool `json:"transient,omitempty"`
 
 	extends bool // ar found the archive there, and kept its other members
 }
@@ -82,7 +85,7 @@ func (r *Record) products() map[string]bool {
 
 // stillBuilt gives the part of the record whose sources and results are on disk now.
 func (r *Record) stillBuilt() *Record {
-	inUse := r.linkedInto(func(l Link) bool { return exists(l.Output) })
+	inUse := r.linkedInto(func(l Link) bool { return l.Transient || exists(l.Output) })
 	return &Record{
 		Units: slices.DeleteFunc(slices.Clone(r.Units), func(u Unit) bool {
 			return u.Text == nil && !exists(u.Source) || !inUse[u.Object] && !exists(u.product())
