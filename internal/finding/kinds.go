@@ -17,11 +17,11 @@ type Class struct {
 func Classes() []Class {
 	const checkBounds = "Check the index or length against the buffer's size, and leave room for a string's terminator."
 	return []Class{
-		{HeapOverflow, "Heap buffer overflow", []int{122}, High,
+		{HeapOverflow, "Heap buffer overflow", []int{122, 124, 127}, High,
 			"Memory is read or written outside the bounds of a heap block.", checkBounds},
-		{StackOverflow, "Stack buffer overflow", []int{121}, High,
+		{StackOverflow, "Stack buffer overflow", []int{121, 124, 127}, High,
 			"Memory is read or written outside the bounds of a local variable.", checkBounds},
-		{GlobalOverflow, "Global buffer overflow", []int{787}, High,
+		{GlobalOverflow, "Global buffer overflow", []int{787, 124, 127}, High,
 			"Memory is read or written outside the bounds of a global variable or a literal.", checkBounds},
 		{UseAfterFree, "Use after free", []int{416}, High,
 			"A heap block is used after it was freed, or after realloc moved it.",
@@ -41,7 +41,7 @@ func Classes() []Class {
 		{Leak, "Memory leak", []int{401}, Low,
 			"The last pointer to a heap block is lost before the block is freed.",
 			"Free the block on every path, error paths included, or hand it to an owner."},
-		{NullDeref, "Null pointer dereference", []int{476}, Medium,
+		{NullDeref, "Null pointer dereference", []int{476, 690}, Medium,
 			"A null pointer is read, written or called through.",
 			"Test the pointer before its first use."},
 		{UninitializedRead, "Read of uninitialised memory", []int{457}, Medium,
@@ -66,3 +66,6 @@ func Severities() []Severity { return []Severity{High, Medium, Low} }
 func (s Severity) AtLeast(threshold Severity) bool {
 	return slices.Index(Severities(), s) <= slices.Index(Severities(), threshold)
 }
+
+// Class describes the kind, which must be one of Kinds.
+func (k Kind) Class() Class { return Classes()[slices.Index(Kinds(), k)] }

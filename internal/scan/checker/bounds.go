@@ -1,0 +1,73 @@
+package checker
+
+import (
+	"github.com/memward/memward/internal/finding"
+	"github.com/memward/memward/internal/scan/expr"
+	"github.com/memward/memward/internal/scan/heap"
+)
+
+// The weaknesses of reaching before an object.
+const (
+	cweUnderwrite = 124
+	cweUnderread  = 127
+)
+
+// OverflowKind returns the kind of an overflow in a region. One whose storage is not known counts as heap.
+func OverflowKind(r *heap.Region) finding.Kind {
+	switch r.Kind {
+	case heap.Stack:
+		return finding.StackOverflow
+	case heap.Global:
+		return finding.GlobalOverflow
+	default:
+		return finding.HeapOverflow
+	}
+}
+
+func overflow() Checker {
+	return Checker{
+		Name: "overflow",
+		Doc:  "An access reaches before or past its object.",
+		OnAccess: func(c *Context, a Access) {
+			if c.Region.Size != nil {
+				c.checkBounds(a, c.Offset, c.Region.Size, "{object}")
+			}
+		},
+	}
+}
+
+func memberOverflow() Checker {
+	return Checker{
+		Name: "member-overflow",
+		Doc:  "An access through an array member reaches into a neighbouring member.",
+		OnAccess: func(c *Context, a Access) {
+			if a.InMember != nil {
+				c.checkBounds(a, a.InMember, c.Pool.Const(a.MemberSize), "the member {member}")
+			}
+		},
+	}
+}
+
+func (c *Context) checkBounds(a Access, offset, size *expr.Expr, object string) {
+	if offset.Op == expr.Const && a.Length.Op == expr.Const && size.Op == expr.Const &&
+		offset.K >= 0 && a.Length.K >= 0 && offset.K <= size.K-a.Length.K {
+		return
+	}
+	kind, values := OverflowKind(c.Region), []*expr.Expr{a.Length, offset, size}
+	raise := func(p Problem, where string) {
+		if c.Path.Range(p.Margin).Lo < 0 {
+			p.Kind, p.Values = kind, values
+			p.Text = a.verb() + " of {0 bytes} at offset {1} " + where + " " + object + " ({2 bytes})"
+			c.Raise(p)
+		}
+	}
+	under := Problem{Margin: offset, Strict: true, CWE: cweUnderread}
+	if a.Write {
+		under.CWE = cweUnderwrite
+	}
+	raise(under, "is before the start of")
+	if size.Op == expr.Const {
+		raise(Problem{Margin: a.Length, Strict: true}, "has a negative length and overruns")
+	}
+	raise(Problem{Margin: c.Pool.Sub(size, c.Pool.Add(offset, a.Length)), Unit: a.Unit}, "goes past the end of")
+}

@@ -1,0 +1,206 @@
+package exec
+
+import (
+	"context"
+	"errors"
+
+	"github.com/memward/memward/internal/flow"
+	"github.com/memward/memward/internal/ir"
+	"github.com/memward/memward/internal/scan/checker"
+	"github.com/memward/memward/internal/scan/expr"
+	"github.com/memward/memward/internal/scan/heap"
+	"github.com/memward/memward/internal/scan/model"
+	"github.com/memward/memward/internal/scan/solver"
+	"github.com/memward/memward/internal/scan/summary"
+	"github.com/memward/memward/internal/scan/trace"
+)
+
+// Setting is what the analyses of all functions share. They do not change it.
+type Setting struct {
+	Program *ir.Program
+	Flow    *flow.Program
+	// Models is indexed by Proc.ID.
+	Models   []*model.Model
+	Checkers []checker.Checker
+	// Summary returns the summary of a callee for use in a function, or nil if there is none to be had.
+	Summary func(callee, user *ir.Proc) *summary.Summary
+	// UncheckedMalloc counts a failed allocation as a cause of null pointers.
+	UncheckedMalloc bool
+	// Verdicts asks for Result.Accesses and Result.Doubts.
+	Verdicts bool
+}
+
+// Result is the outcome of analysing one function.
+type Result struct {
+	Summary *summary.Summary
+	Reports []Report
+	// Upheld and Refuted are provisional reports of callees that a call here does, or does not, bring about.
+	Upheld, Refuted []summary.Cause
+	// CutShort says why paths were dropped, if any were.
+	CutShort string
+	// Reached counts the blocks that some path ran, Visits the times that one was run, and Steps the work done.
+	Reached, Visits, Steps int
+	// Accesses is indexed by instruction.
+	Accesses []Tally
+	// Doubts are callees' accesses that a call here could not clear.
+	Doubts []*trace.Chain
+}
+
+// Tally is what became of one instruction.
+type Tally struct {
+	Executed int
+	Unsure   bool
+}
+
+// Report is an error with the path that leads to it.
+type Report struct {
+	Problem    checker.Problem
+	Cause      summary.Cause
+	Proc       *ir.Proc
+	Conditions []solver.Condition
+	// Model makes the error happen.
+	Model solver.Model
+	// Provisional says that the function's callers may yet rule it out.
+	Provisional bool
+}
+
+// analysis is the work on one function.
+type analysis struct {
+	*Setting
+	*heap.World
+	ctx   context.Context
+	proc  *ir.Proc
+	solve solver.Solver
+	// root says that no caller is known.
+	root    bool
+	budget  int
+	result  Result
+	summary summary.Summary
+	reached flow.Set
+	// attempts counts the solver's tries for each cause, and holds settled once it needs no more.
+	attempts map[summary.Cause]int
+	queries  int
+	needs    map[needKey]int
+	// context is reused for every access.
+	context checker.Context
+	// lossy says that the exits found are not all that there are.
+	lossy bool
+}
+
+// The budget of steps: when it is spent, only one path goes on from each point; at its multiple, none.
+const (
+	baseBudget     = 12_000
+	budgetPerInstr = 60
+	overdraft      = 3
+)
+
+// abort unwinds an analysis that cannot go on.
+type abort struct{ error }
+
+// Analyse runs a function. z3 is the solver of last resort.
+func Analyse(ctx context.Context, setting *Setting, proc *ir.Proc, z3 solver.Solver) (result *Result, err error) {
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case abort:
+			result, err = nil, cause.error
+		default:
+			panic(cause)
+		}
+	}()
+	pool := expr.NewPool()
+	a := &analysis{
+		Setting: setting, ctx: ctx, proc: proc,
+		World:    &heap.World{Pool: pool, Program: setting.Program, Flow: setting.Flow},
+		root:     !hasCaller(setting.Flow, proc),
+		budget:   baseBudget + budgetPerInstr*len(proc.Instrs),
+		reached:  flow.NewSet(len(proc.Blocks)),
+		attempts: map[summary.Cause]int{}, needs: map[needKey]int{},
+	}
+	a.AtStart = a.root && isMain(proc) && !hasConstructors(setting.Program)
+	a.solve = solver.Slice(solver.Cache(solver.Guess(pool, a.rationed(z3))))
+	if setting.Verdicts {
+		a.result.Accesses = make([]Tally, len(proc.Instrs))
+	}
+	top := a.activate(proc, nil, nil, 0)
+	entry := &state{State: heap.NewState(a.World)}
+	a.Begin(trace.Site{Proc: proc}, 0)
+	top.args = a.parameters(entry)
+	a.summarise(top, top.run(entry))
+	a.result.Summary, a.result.Reached = &a.summary, a.reached.Len()
+	return &a.result, nil
+}
+
+func hasCaller(program *flow.Program, proc *ir.Proc) bool {
+	for _, caller := range program.Callers[proc.ID] {
+		if caller != proc {
+			return true
+		}
+	}
+	return false
+}
+
+func isMain(proc *ir.Proc) bool { return proc.Name == "main" && proc.Linkage == ir.Exported }
+
+func hasConstructors(program *ir.Program) bool {
+	for _, static := range program.Statics {
+		if static.Name == "llvm.global_ctors" {
+			return true
+		}
+	}
+	return false
+}
+
+// parameters returns a symbol for each parameter, and one more for the variable arguments.
+func (a *analysis) parameters(entry *state) []*expr.Expr {
+	symbol := func(i int, shape ir.Shape) *expr.Expr {
+		spec := expr.Spec{Origin: expr.Param, K: int64(i), Bounds: boundsOf(shape), Pointer: shape.Class == ir.Pointer, Site: a.Site}
+		return a.Pool.Symbol(spec)
+	}
+	var args []*expr.Expr
+	for i, param := range a.proc.Params {
+		args = append(args, symbol(i, param.Shape))
+	}
+	if passesArea(a.proc) {
+		args = append(args, symbol(len(args), ir.Shape{Class: ir.Pointer, Bits: 64}))
+	}
+	if a.root && isMain(a.proc) && len(args) > 0 {
+		entry.Imply(a.Pool.Less(a.Pool.Const(0), args[0]))
+	}
+	return args
+}
+
+// mostQueries is how often one function may ask Z3.
+const mostQueries = 10
+
+func (a *analysis) rationed(z3 solver.Solver) solver.Solver {
+	return func(tests []*expr.Expr) (solver.Outcome, solver.Model, error) {
+		if a.queries++; a.queries > mostQueries {
+			a.cutShort("too many solver queries")
+			return solver.Undecided, nil, nil
+		}
+		outcome, model, err := z3(tests)
+		if outcome == solver.Undecided && err == nil {
+			a.cutShort("a solver query was too hard")
+		}
+		return outcome, model, err
+	}
+}
+
+func (a *analysis) cutShort(reason string) {
+	if a.result.CutShort == "" {
+		a.result.CutShort = reason
+	}
+}
+
+// dropPaths records that some of the function's behaviour will not be seen.
+func (a *analysis) dropPaths(reason string) {
+	a.cutShort(reason)
+	a.lossy = true
+}
+
+func (a *analysis) checkCancelled() {
+	if err := a.ctx.Err(); err != nil {
+		panic(abort{errors.Join(err, context.Cause(a.ctx))})
+	}
+}

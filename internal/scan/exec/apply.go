@@ -1,0 +1,202 @@
+package exec
+
+import (
+	"slices"
+
+	"github.com/memward/memward/internal/ir"
+	"github.com/memward/memward/internal/scan/expr"
+	"github.com/memward/memward/internal/scan/heap"
+	"github.com/memward/memward/internal/scan/solver"
+	"github.com/memward/memward/internal/scan/summary"
+	"github.com/memward/memward/internal/scan/trace"
+)
+
+// application is the use of a summary at one call on one path.
+type application struct {
+	summary *summary.Summary
+	// peek binds what is only checked, and read what the caller's state goes on to depend on.
+	peek, read *summary.Binding
+	site       *trace.Chain
+}
+
+// inside turns a place in the callee, which may be nil, into one in the caller.
+func (c *application) inside(place *trace.Chain) *trace.Chain {
+	if place == nil {
+		return nil
+	}
+	chain := c.site.Then(place)
+	chain.Time += place.Time
+	return chain
+}
+
+// condition translates one of the callee's conditions.
+func (c *application) condition(b *summary.Binding, condition solver.Condition) solver.Condition {
+	if condition.Test = b.Bind(condition.Test); condition.Counter != nil {
+		condition.Counter = b.Bind(condition.Counter)
+	}
+	if condition.Reason == solver.Tested {
+		condition.Reason = solver.Callee
+	}
+	condition.Time += c.site.Time
+	return condition
+}
+
+// apply uses a callee's summary, and returns the states after the call.
+func (a *activation) apply(s *state, callee *ir.Proc, known *summary.Summary, given []*expr.Expr) []*state {
+	args, name := a.arguments(s, callee, given), a.Name()
+	call := &application{summary: known, site: a.here(s, -1)}
+	if len(known.Needs)+len(known.Latent) > 0 {
+		call.peek = summary.NewBinding(known, &s.State, args, name)
+		call.peek.Peek = true
+		a.wakeLatent(s, call)
+		goesOn := a.meetNeeds(s, call)
+		if a.result.Steps += call.peek.Work / 2; !goesOn {
+			return nil
+		}
+	}
+	call.read = summary.NewBinding(known, &s.State, args, name)
+	cases := a.fitting(s, call)
+	a.result.Steps += call.read.Work / 2
+	s.time += known.Duration
+	effects := a.World.Flow.Effects[callee.ID]
+	if len(cases) == 0 {
+		a.endArea(s, callee, args)
+		// With no case at all the callee never returns; with none that fits, it is as good as unknown.
+		if len(known.Cases) == 0 && !known.Outline {
+			return nil
+		}
+		if a.analysis.proc != callee && known.Coarse && a.worthRunning(s, callee, nil, given) {
+			return a.runCallee(s, callee, given)
+		}
+		return a.opaque(s, effects, given, expr.Havoc)
+	}
+	var after []*state
+	var results []*expr.Expr
+	var unsure []bool
+	for i, c := range cases {
+		next := s
+		if i < len(cases)-1 || copiesFromCaller(c) {
+			next = s.fork()
+		}
+		before := next.Path.Fork()
+		if !slices.ContainsFunc(c.Guard, func(condition solver.Condition) bool { return !next.Path.Assume(condition) }) {
+			unsure = append(unsure, next.Path.FlagsSince(&before)&(expr.CallerHeap|expr.Imprecise) != 0 || testsPointer(c.Guard, &before))
+			a.enact(next, s, call, c)
+			if known.Outline {
+				a.suffer(next, effects, given)
+			}
+			a.endArea(next, callee, args)
+			after, results = append(after, next), append(results, c.Result)
+		}
+	}
+	for i, next := range after {
+		if unsure[i] && a.indistinct(results, i) {
+			a.distrust(next, callee, given, call.site.Time, after)
+		}
+	}
+	return after
+}
+
+// fitting returns, in the caller's terms, the cases that the path does not rule out.
+func (a *activation) fitting(s *state, call *application) (cases []summary.Case) {
+cases:
+	for _, c := range call.summary.Cases {
+		guard := make(summary.Guard, 0, len(c.Guard))
+		for _, condition := range c.Guard {
+			condition = call.condition(call.read, condition)
+			if s.Path.Refutes(condition.Test) {
+				continue cases
+			}
+			condition.Site = trace.Site{}
+			guard = append(guard, condition)
+		}
+		c.Guard = nil
+		c = c.Map(call.read.Bind)
+		c.Guard = guard
+		cases = append(cases, c)
+	}
+	return cases
+}
+
+func copiesFromCaller(c summary.Case) bool {
+	return slices.ContainsFunc(c.Regions, func(r *heap.Region) bool {
+		return slices.ContainsFunc(r.Spans, func(span *heap.Span) bool { return span.Kind == heap.Copied })
+	})
+}
+
+// testsPointer reports whether a case is for a null argument that the caller is not known to pass.
+func testsPointer(guard summary.Guard, path *solver.Path) bool {
+	return slices.ContainsFunc(guard, func(c solver.Condition) bool {
+		return c.Test.Op == expr.Within && c.Test.Args[0].Pointer && c.Test.Args[0].From(expr.Param.Flag()|expr.External.Flag()) && !path.Proves(c.Test)
+	})
+}
+
+// enact does to the caller's memory what a case says. before is the state at the call.
+func (a *activation) enact(s, before *state, call *application, c summary.Case) {
+	for _, image := range c.Regions {
+		if !image.Owned() {
+			s.Expose(image.Base, image.Exposure, c.Clobbered)
+		}
+	}
+	s.Clobber(c.Clobbered)
+	for _, image := range c.Regions {
+		if image.Owned() {
+			made := *image
+			made.Cells, made.Spans, made.Exposure = nil, nil, 0
+			made.Born, made.Died = call.inside(image.Born), call.inside(image.Died)
+			s.Create(made)
+		}
+	}
+	for _, image := range c.Regions {
+		r, _ := s.Locate(image.Base)
+		switch {
+		case r.Kind == heap.Nowhere:
+		case !image.Owned() && image.Dead() && !r.Dead() && (r.Kind == heap.Heap || r.Kind == heap.Foreign):
+			freed := s.Release(image.Base, call.inside(image.Died))
+			freed.Doubtful, freed.Reported = image.Doubtful, freed.Reported || image.Reported
+		case !r.Dead():
+			s.Overlay(image.Base, image, &before.State)
+		}
+	}
+	for _, image := range c.Regions {
+		if image.Owned() {
+			s.Expose(image.Base, image.Exposure&^heap.Wiped, nil)
+		}
+	}
+	s.result, s.thrown, s.faulted = c.Result, c.Thrown, s.faulted || c.Faulted
+	if c.Result != nil && c.Result.Is(0) && a.Site.Instr().Shape.Class == ir.Pointer {
+		s.nulls = &note{a.here(s, -1), s.nulls}
+	}
+	a.result.Steps += len(c.Regions)
+}
+
+// indistinct reports whether the caller cannot tell, by the result, one way that a call ended from the others.
+func (a *activation) indistinct(results []*expr.Expr, which int) bool {
+	if len(results) < 2 {
+		return false
+	}
+	if results[which] == nil || !a.resultUsed() {
+		return true
+	}
+	for i, other := range results {
+		if i != which && other != nil && (other == results[which] || other.Op != expr.Const && results[which].Op != expr.Const) {
+			return true
+		}
+	}
+	return false
+}
+
+// distrust handles a call that went one way for reasons which the caller can neither see nor test, such as a
+// reference count. The caller knows better which way it goes: a release that only some ways make is doubtful,
+// and an argument that the callee sometimes keeps counts as kept.
+func (a *activation) distrust(s *state, callee *ir.Proc, args []*expr.Expr, since int32, ways []*state) {
+	for _, r := range slices.Clone(s.Regions()) {
+		spared := func(way *state) bool { other := way.Region(r.Base); return !other.Dead() && !way.IsNull(other) }
+		if r.Dead() && r.Kind != heap.Stack && r.Died.Time >= since && slices.ContainsFunc(ways, spared) {
+			s.Edit(r.Base).Doubtful = true
+		}
+	}
+	for i, arg := range args {
+		s.Expose(arg, exposure(a.World.Flow.Effects[callee.ID], i)&^heap.Wiped, nil)
+	}
+}

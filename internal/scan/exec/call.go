@@ -1,0 +1,235 @@
+package exec
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/memward/memward/internal/flow"
+	"github.com/memward/memward/internal/ir"
+	"github.com/memward/memward/internal/scan/expr"
+	"github.com/memward/memward/internal/scan/heap"
+	"github.com/memward/memward/internal/scan/model"
+	"github.com/memward/memward/internal/scan/solver"
+	"github.com/memward/memward/internal/scan/summary"
+)
+
+// call runs a call, and appends the states that go on after it in the block.
+func (a *activation) call(s *state, id int32, in *ir.Instr, next []*state) []*state {
+	site := a.Site
+	for _, after := range a.transfer(s, id, in) {
+		a.Site = site
+		result := after.result
+		after.result = nil
+		switch {
+		case after.thrown != nil && in.Op == ir.Invoke:
+			a.jump(after, in.Block, a.proc.Blocks[in.Block].Succs[1])
+			continue
+		case after.thrown != nil:
+			a.finish(after)
+			continue
+		case in.Shape.Class == ir.Void:
+		case result == nil:
+			a.set(after, id, a.unknown(in.Shape, expr.Havoc))
+		default:
+			a.set(after, id, result)
+		}
+		if in.Op == ir.Invoke {
+			a.jump(after, in.Block, a.proc.Blocks[in.Block].Succs[0])
+		} else {
+			next = append(next, after)
+		}
+	}
+	return next
+}
+
+// transfer returns the states in which a call ends, each with its result or exception.
+func (a *activation) transfer(s *state, id int32, in *ir.Instr) []*state {
+	pointer, args := s.Path.Simplify(a.value(s, in.Args[0])), a.values(s, in.Args[1:])
+	if pointer.From(expr.Code.Flag()) {
+		return a.callProc(s, a.World.Program.Procs[pointer.K], args)
+	}
+	if !a.access(s, 0, pointer, callAccess(a.Pool), false) {
+		return nil
+	}
+	a.summary.Coarse = a.summary.Coarse || pointer.Has(expr.FromCaller)
+	if targets, _ := a.World.Flow.Targets(a.proc, id); len(targets) == 1 {
+		// A caller that passes another function then fits no case, and runs this one for itself.
+		if !pointer.Has(expr.FromCaller) || s.assume(a.Pool.Equal(pointer, a.Code(targets[0])), solver.Implied) {
+			return a.callProc(s, targets[0], args)
+		}
+	}
+	return a.opaque(s, a.World.Flow.CallEffects(a.proc, id), args, expr.Havoc)
+}
+
+func (a *activation) callProc(s *state, callee *ir.Proc, args []*expr.Expr) []*state {
+	if m := a.Models[callee.ID]; m != nil {
+		return a.callModel(s, m, args)
+	}
+	effects := a.World.Flow.Effects[callee.ID]
+	if !callee.Defined() {
+		return a.opaque(s, effects, args, expr.External)
+	}
+	known := a.Summary(callee, a.analysis.proc)
+	if a.worthRunning(s, callee, known, args) {
+		return a.runCallee(s, callee, args)
+	}
+	if known == nil {
+		return a.opaque(s, effects, args, expr.Havoc)
+	}
+	return a.apply(s, callee, known, args)
+}
+
+// Limits on running a callee in place of using its summary.
+const (
+	deepestRun = 3
+	largestRun = 250
+)
+
+// worthRunning reports whether the call knows something that the callee's summary cannot make use of.
+func (a *activation) worthRunning(s *state, callee *ir.Proc, known *summary.Summary, args []*expr.Expr) bool {
+	if known != nil && !known.Coarse || len(callee.Instrs) > largestRun || a.calls.Depth() >= deepestRun || a.result.Steps > a.budget/2 {
+		return false
+	}
+	recursions := 0
+	for running := a; running != nil; running = running.caller {
+		if running.proc == callee {
+			recursions++
+		}
+	}
+	if recursions > 0 && a.caller != nil && !slices.ContainsFunc(args, s.Owes) {
+		return false
+	}
+	informative := func(arg *expr.Expr) bool {
+		if arg.From(expr.Code.Flag()) {
+			return true
+		}
+		r, _ := s.Locate(arg)
+		holds := false
+		r.Values(func(value *expr.Expr) { holds = holds || value.From(expr.Code.Flag()) || s.Owes(value) })
+		return holds || s.Owes(arg) || r.Kind == heap.Global && r.Fill == heap.Initializer && len(s.Static(r.Base).Addresses) > 0
+	}
+	return slices.ContainsFunc(args, informative)
+}
+
+// runCallee runs a function in a child activation.
+func (a *activation) runCallee(s *state, callee *ir.Proc, args []*expr.Expr) []*state {
+	site, caller, before, steps := a.Site, *s, s.Path.Fork(), a.result.Steps
+	child := a.activate(callee, a, a.here(s, -1), a.Name())
+	child.args, child.held = a.arguments(s, callee, args), s.registers
+	for len(child.args) < len(callee.Params) {
+		child.args = append(child.args, a.unknown(callee.Params[len(child.args)].Shape, expr.Havoc))
+	}
+	exits := child.run(s)
+	a.Begin(site, expr.Mix(caller.round.name, -2-int64(steps)))
+	exits = a.reduce(exits, a.allowance())
+	var results []*expr.Expr
+	for _, exit := range exits {
+		results = append(results, exit.result)
+	}
+	for i, exit := range exits {
+		if exit.Path.FlagsSince(&before)&(expr.CallerHeap|expr.Imprecise) != 0 && a.indistinct(results, i) {
+			a.distrust(exit, callee, args, caller.time, exits)
+		}
+		exit.registers, exit.round, exit.guessed, exit.leaving = slices.Clone(child.held), caller.round, caller.guessed, caller.leaving
+		a.endArea(exit, callee, child.args)
+	}
+	return exits
+}
+
+// passesArea reports whether a function's variable arguments are passed as one more parameter, their address.
+func passesArea(proc *ir.Proc) bool { return proc.Variadic && strings.HasPrefix(proc.Unit.Triple, "x86_64") }
+
+// arguments returns what a callee's parameters are bound to.
+func (a *activation) arguments(s *state, callee *ir.Proc, args []*expr.Expr) []*expr.Expr {
+	fixed := len(callee.Params)
+	if !callee.Variadic || len(args) < fixed {
+		return slices.Clone(args)
+	}
+	if !passesArea(callee) {
+		for i, arg := range args[fixed:] {
+			s.Expose(arg, exposure(a.World.Flow.Effects[callee.ID], fixed+i), nil)
+		}
+		return slices.Clone(args[:fixed])
+	}
+	area := a.Pool.Address(expr.Local, int64(a.Name()), a.Site)
+	s.Create(heap.Region{Base: area, Kind: heap.Stack, Born: a.here(s, -1)})
+	for i, arg := range args[fixed:] {
+		s.Store(a.Pool.Plus(area, int64(i)*model.VariadicSlot), arg, model.VariadicSlot, 0)
+	}
+	return append(slices.Clone(args[:fixed]), area)
+}
+
+func (a *activation) endArea(s *state, callee *ir.Proc, bound []*expr.Expr) {
+	if passesArea(callee) && len(bound) > len(callee.Params) {
+		s.Forget(bound[len(callee.Params)])
+	}
+}
+
+func argumentBit(i int) uint64 { return 1 << min(i, 63) }
+
+// exposure returns what code with the effects may do to an argument.
+func exposure(effects flow.Effects, argument int) (how heap.Exposure) {
+	bit := argumentBit(argument)
+	if effects.KeepsArg&bit != 0 {
+		how |= heap.Escaped
+	}
+	if effects.KeepsInner&bit != 0 {
+		how |= heap.InnerEscaped
+	}
+	if effects.WritesArg&bit != 0 {
+		how |= heap.Wiped
+	}
+	return how
+}
+
+// opaque runs code that is not followed, by what it may do at most.
+func (a *activation) opaque(s *state, effects flow.Effects, args []*expr.Expr, origin expr.Origin) []*state {
+	a.suffer(s, effects, args)
+	var after []*state
+	if in := a.Site.Instr(); effects.MayThrow && in.Op == ir.Invoke {
+		thrown := s.fork()
+		if thrown.thrown = a.FreshPointer(expr.Havoc); effects.NoReturn || thrown.assume(a.Pool.Truth(a.Fresh(expr.Havoc, expr.Signed(1))), solver.Callee) {
+			after = append(after, thrown)
+		}
+	}
+	if effects.NoReturn {
+		return after
+	}
+	if shape := a.Site.Instr().Shape; shape.Class != ir.Void {
+		s.result = a.unknown(shape, origin, args...)
+	}
+	return append(after, s)
+}
+
+func (a *activation) suffer(s *state, effects flow.Effects, args []*expr.Expr) {
+	used := a.resultUsed()
+	for i, arg := range args {
+		how := exposure(effects, i)
+		if effects.ReturnsArg&argumentBit(i) != 0 && used {
+			how |= heap.Escaped | heap.Wiped
+		}
+		s.Expose(arg, how, effects.Writes)
+	}
+	s.Clobber(effects.Writes)
+	a.result.Steps += len(s.Regions()) / 2
+}
+
+// resultUsed reports whether anything reads the running call's result. Its readers follow it in its block.
+func (a *activation) resultUsed() bool {
+	id, in := a.Site.Index, a.Site.Instr()
+	if slot := a.body.Slot[id]; slot < 0 || slot < a.body.Shared {
+		return slot >= 0
+	}
+	for _, later := range a.proc.Instrs[id+1 : a.proc.Blocks[in.Block].End] {
+		if slices.ContainsFunc(later.Args, func(v ir.Value) bool { return v.Kind == ir.Result && v.Index == id }) {
+			return true
+		}
+	}
+	return false
+}
+
+// land starts the handling of an exception. The selector says which clause catches it.
+func (a *activation) land(s *state, id int32, _ *ir.Instr) {
+	s.thrown = nil
+	a.set(s, id, a.Pool.Tuple(a.FreshPointer(expr.Havoc), a.Fresh(expr.Havoc, expr.Signed(32))))
+}

@@ -1,0 +1,114 @@
+package exec
+
+import (
+	"github.com/memward/memward/internal/ir"
+	"github.com/memward/memward/internal/scan/checker"
+	"github.com/memward/memward/internal/scan/expr"
+	"github.com/memward/memward/internal/scan/model"
+	"github.com/memward/memward/internal/scan/solver"
+	"github.com/memward/memward/internal/scan/summary"
+	"github.com/memward/memward/internal/scan/trace"
+)
+
+// machine lets a model act on the paths of one call.
+type machine struct {
+	*activation
+	calls  []*model.Call
+	states []*state
+}
+
+// callAccess is what calling through a pointer needs of it.
+func callAccess(pool *expr.Pool) checker.Access { return checker.Access{Length: pool.Const(1)} }
+
+func (a *activation) callModel(s *state, m *model.Model, args []*expr.Expr) []*state {
+	run := &machine{activation: a, states: []*state{s}}
+	run.calls = []*model.Call{{State: &s.State, Machine: run, Args: args}}
+	m.Run(run.calls[0])
+	a.result.Steps += 2 * len(args)
+	var after []*state
+	for i, c := range run.calls {
+		if c.Stopped {
+			continue
+		}
+		s := run.states[i]
+		s.result, s.thrown = c.Result, c.Thrown
+		switch shape := a.Site.Instr().Shape; {
+		case shape.Class == ir.Void || c.Thrown != nil:
+		case c.Result == nil:
+			s.result = a.unknown(shape, expr.External, args...)
+		case c.Result.Is(0) && shape.Class == ir.Pointer:
+			s.nulls = &note{a.here(s, -1), s.nulls}
+		}
+		after = append(after, s)
+	}
+	return after
+}
+
+func (m *machine) state(c *model.Call) *state {
+	for i, call := range m.calls {
+		if call == c {
+			return m.states[i]
+		}
+	}
+	panic("a model used a call that it was not given")
+}
+
+// Access implements model.Machine.
+func (m *machine) Access(c *model.Call, argument int, offset *expr.Expr, access checker.Access, optional bool) {
+	c.Stopped = !m.access(m.state(c), argument+1, m.Pool.Add(c.Args[argument], offset), access, optional)
+}
+
+// Free implements model.Machine.
+func (m *machine) Free(c *model.Call, argument int, family string) {
+	r, offset := c.Locate(c.Args[argument])
+	m.check(m.state(c), r, &summary.Need{Base: r.Base, Offset: offset, Family: family}, argument+1)
+}
+
+// Fork implements model.Machine.
+func (m *machine) Fork(c *model.Call) *model.Call {
+	s, fork := m.state(c).fork(), *c
+	fork.State = &s.State
+	m.calls, m.states = append(m.calls, &fork), append(m.states, s)
+	return &fork
+}
+
+// Assume implements model.Machine.
+func (m *machine) Assume(c *model.Call, test *expr.Expr) {
+	s := m.state(c)
+	c.Stopped = !s.Path.Assume(solver.Condition{Test: test, Reason: solver.Callee, Time: s.tick()}) || c.Stopped
+}
+
+// Here implements model.Machine.
+func (m *machine) Here(c *model.Call, argument int) *trace.Chain {
+	if argument >= 0 {
+		argument++
+	}
+	return m.here(m.state(c), argument)
+}
+
+// MemberSize implements model.Machine.
+func (m *machine) MemberSize(argument int) int64 {
+	operands := m.Site.Instr().Args
+	if argument+1 >= len(operands) {
+		return 0
+	}
+	for v := operands[argument+1]; v.Kind == ir.Result && m.proc.Instrs[v.Index].Op == ir.Offset; {
+		in := &m.proc.Instrs[v.Index]
+		switch {
+		case in.Member != nil && in.Member.Inside == 0 && !(in.Member.Last && in.Member.Elements >= 0):
+			return in.Member.Size
+		case in.Size != 0 || len(in.Scales) > 0:
+			return 0
+		}
+		v = in.Args[0]
+	}
+	return 0
+}
+
+// Variadic implements model.Machine.
+func (m *machine) Variadic() *expr.Expr {
+	if passesArea(m.proc) && len(m.args) > len(m.proc.Params) {
+		return m.args[len(m.proc.Params)]
+	}
+	return nil
+}

@@ -1,0 +1,172 @@
+package exec
+
+import (
+	"math"
+	"slices"
+
+	"github.com/memward/memward/internal/flow"
+	"github.com/memward/memward/internal/ir"
+	"github.com/memward/memward/internal/scan/expr"
+	"github.com/memward/memward/internal/scan/search"
+	"github.com/memward/memward/internal/scan/solver"
+)
+
+// round is one iteration of a loop, within one iteration of each loop around it.
+// The round without a loop is the rest of the function.
+type round struct {
+	loop      *flow.Loop
+	iteration int32
+	outer     *round
+	rank      []int32
+	name      uint64
+	inner     map[roundKey]*round
+	points    map[int32]*search.Point[*state]
+}
+
+type roundKey struct {
+	loop      *flow.Loop
+	iteration int32
+}
+
+// closed is the iteration that stands for all those that were not run one by one.
+const closed = math.MaxInt32
+
+// How often a loop is run before it is closed.
+const (
+	// guessedRounds is for a loop whose exits depend on what is not known.
+	guessedRounds = 2
+	// knownRounds is for one that has gone a known way so far, while that takes no more than knownSteps.
+	knownRounds = 17
+	knownSteps  = 2500
+	// A loop larger than largeLoop, or deeper than deepLoop, is run once.
+	largeLoop = 400
+	deepLoop  = 2
+)
+
+func (r *round) bit() uint64 { return 1 << min(r.loop.Depth, 63) }
+
+func (a *activation) roundOf(outer *round, loop *flow.Loop, iteration int32) *round {
+	key := roundKey{loop, iteration}
+	if outer.inner[key] == nil {
+		if outer.inner == nil {
+			outer.inner = map[roundKey]*round{}
+		}
+		outer.inner[key] = &round{
+			loop: loop, iteration: iteration, outer: outer,
+			rank: append(slices.Clip(outer.rank), a.body.Order[loop.Header], iteration),
+			name: expr.Mix(expr.Mix(outer.name, int64(loop.Header)), int64(iteration)),
+		}
+	}
+	return outer.inner[key]
+}
+
+func (a *activation) point(r *round, block int32) *search.Point[*state] {
+	if r.points[block] == nil {
+		if r.points == nil {
+			r.points = map[int32]*search.Point[*state]{}
+		}
+		r.points[block] = &search.Point[*state]{Rank: append(slices.Clip(r.rank), a.body.Order[block]), Block: block}
+	}
+	return r.points[block]
+}
+
+// leaves returns the outermost round that a jump to the block would leave, or nil.
+func (a *activation) leaves(r *round, to int32) (left *round) {
+	for ; r.loop != nil && !r.loop.Contains(a.body.LoopOf[to]); r = r.outer {
+		left = r
+	}
+	return left
+}
+
+// advance moves a state into the round of the block that it jumps to, and reports whether it goes on.
+func (a *activation) advance(s *state, to int32) bool {
+	if left := a.leaves(s.round, to); left != nil {
+		s.round = left.outer
+	}
+	if r := s.round; r.loop != nil && r.loop.Header == to {
+		a.collect(s, a.here(s, -1))
+		if r.iteration == closed {
+			return false
+		}
+		s.round = a.roundOf(r.outer, r.loop, r.iteration+1)
+		return true
+	}
+	a.enter(s, a.body.LoopOf[to])
+	return true
+}
+
+func (a *activation) enter(s *state, loop *flow.Loop) {
+	if loop != s.round.loop {
+		a.enter(s, loop.Parent)
+		s.round = a.roundOf(s.round, loop, 0)
+		s.guessed &^= s.round.bit()
+	}
+}
+
+// closeLoop is called with the states at a loop's header. Once the loop has been run often enough
+// it widens them, sends them to the closed round, and reports that it did.
+func (a *activation) closeLoop(states []*state) bool {
+	r := states[0].round
+	if r.iteration == 0 || r.iteration == closed {
+		return false
+	}
+	rounds := int32(guessedRounds)
+	switch known := !slices.ContainsFunc(states, func(s *state) bool { return s.guessed&r.bit() != 0 }); {
+	case a.result.Steps > a.budget:
+		rounds = 1
+	case known && int(r.iteration)*r.loop.Size*len(states) < knownSteps>>(2*min(r.loop.Depth-1, 4)):
+		rounds = knownRounds
+	case r.loop.Size > largeLoop || r.loop.Depth > deepLoop:
+		rounds = 1
+	}
+	if r.iteration < rounds {
+		return false
+	}
+	a.summary.Coarse = true
+	for _, s := range a.reduce(states, a.allowance()) {
+		s.round = a.roundOf(r.outer, r.loop, closed)
+		a.Begin(a.Site, expr.Mix(s.round.name, -1))
+		a.widen(s)
+		a.searcher.Add(a.point(s.round, r.loop.Header), s)
+	}
+	return true
+}
+
+// counter returns the symbol for how many times a closed loop has gone round since it was closed.
+func (a *activation) counter(r *round) *expr.Expr {
+	return a.Pool.Symbol(expr.Spec{Origin: expr.Counter, K: int64(r.name), K2: int64(r.loop.Exits), Bounds: expr.Interval{Hi: expr.LongestText}, Site: a.Site})
+}
+
+// testExit notes that a branch can leave a loop, for the block exit. It stays if the test's outcome is stays.
+func (a *activation) testExit(s *state, left *round, c *solver.Condition, stays bool, exit int32) {
+	fatal := a.proc.Instrs[a.proc.Blocks[exit].End-1].Op == ir.Unreachable
+	if !fatal {
+		c.Reason = solver.LoopTest
+		if !s.Path.Range(c.Test).Single() {
+			s.guessed |= left.bit()
+		}
+	}
+	if left.iteration != closed {
+		return
+	}
+	counter, stay := a.counter(left), c.Test
+	if !fatal {
+		c.Counter = counter
+	}
+	if !stays {
+		stay = a.Pool.Not(stay)
+	}
+	if len(stay.Args) == 0 || stay.Op == expr.All || stay.Op == expr.Any || !stay.Has(expr.Counter.Flag()) {
+		return
+	}
+	// The loop came this far, so the test let the iterations before pass.
+	if direction := stay.Args[0].Coefficient(counter); stay.Op == expr.Outside && stay.K == stay.K2 && direction != 0 {
+		reached := expr.Interval{Lo: expr.Min, Hi: stay.K}
+		if direction < 0 {
+			reached = expr.Interval{Lo: stay.K, Hi: expr.Max}
+		}
+		s.Imply(a.Pool.Within(stay.Args[0], reached))
+	} else if before := a.Pool.Replace(stay, counter, a.Pool.Plus(counter, -1)); before != stay {
+		s.Imply(before)
+	}
+}

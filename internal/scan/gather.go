@@ -1,0 +1,96 @@
+package scan
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/memward/memward/internal/finding"
+	"github.com/memward/memward/internal/scan/exec"
+	"github.com/memward/memward/internal/scan/narrate"
+	"github.com/memward/memward/internal/scan/summary"
+)
+
+// gather puts the functions' results together.
+func (s *scanner) gather() *Result {
+	result := &Result{Findings: s.findings()}
+	for _, t := range s.byProc {
+		if t == nil || narrate.InSystemHeader(t.proc) {
+			continue
+		}
+		result.Blocks += len(t.proc.Blocks)
+		if t.err != nil {
+			result.Skipped = append(result.Skipped, Incomplete{narrate.LocateProc(t.proc), t.err.Error()})
+			continue
+		}
+		result.Analysed++
+		result.Reached += t.result.Reached
+		if t.result.CutShort != "" {
+			result.CutShort = append(result.CutShort, Incomplete{narrate.LocateProc(t.proc), t.result.CutShort})
+		}
+	}
+	if s.Suspects {
+		result.Suspects = s.suspects()
+	}
+	return result
+}
+
+// standing returns one report for each bug. A provisional report falls if callers ruled it out and none bore it out.
+func (s *scanner) standing() []*exec.Report {
+	upheld, refuted := map[summary.Cause]bool{}, map[summary.Cause]bool{}
+	var reports []*exec.Report
+	for _, t := range s.tasks {
+		if t.result == nil {
+			continue
+		}
+		for _, cause := range t.result.Upheld {
+			upheld[cause] = true
+		}
+		for _, cause := range t.result.Refuted {
+			refuted[cause] = true
+		}
+		for i := range t.result.Reports {
+			reports = append(reports, &t.result.Reports[i])
+		}
+	}
+	rank := func(r *exec.Report) int {
+		switch {
+		case r.Problem.Fallback:
+			return 2
+		case r.Provisional:
+			return 1
+		}
+		return 0
+	}
+	slices.SortStableFunc(reports, func(a, b *exec.Report) int { return cmp.Compare(rank(a), rank(b)) })
+	told := map[summary.Cause]bool{}
+	return slices.DeleteFunc(reports, func(r *exec.Report) bool {
+		falls := told[r.Cause] || r.Provisional && refuted[r.Cause] && !upheld[r.Cause]
+		told[r.Cause] = told[r.Cause] || !falls
+		return falls
+	})
+}
+
+func (s *scanner) findings() []finding.Finding {
+	// The same source can be in the program several times: a header's function, or a file built twice.
+	type sameBug struct {
+		kind      finding.Kind
+		at, cause finding.Location
+	}
+	told := map[sameBug]bool{}
+	var findings []finding.Finding
+	for _, report := range s.standing() {
+		f, inUserCode := narrate.Finding(s.Program, report)
+		key := sameBug{kind: f.Kind, at: f.Location}
+		if report.Cause.Origin.Proc != nil && report.Problem.At.Inner != nil {
+			key.cause = narrate.Locate(report.Cause.Origin)
+		}
+		if inUserCode && !told[key] {
+			told[key] = true
+			findings = append(findings, f)
+		}
+	}
+	slices.SortStableFunc(findings, func(a, b finding.Finding) int {
+		return cmp.Or(a.Location.Compare(b.Location), cmp.Compare(a.Kind, b.Kind))
+	})
+	return findings
+}

@@ -1,0 +1,215 @@
+package narrate
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/memward/memward/internal/finding"
+	"github.com/memward/memward/internal/ir"
+	"github.com/memward/memward/internal/scan/expr"
+	"github.com/memward/memward/internal/scan/trace"
+)
+
+func quotedOr(name, otherwise string) string {
+	if name == "" {
+		return otherwise
+	}
+	return "'" + name + "'"
+}
+
+// calleeName returns the name of what an instruction calls.
+func calleeName(site trace.Site) string {
+	in := site.Instr()
+	if in.Op != ir.Call && in.Op != ir.Invoke {
+		return site.Proc.SourceName
+	}
+	if in.Args[0].Kind != ir.FunctionAddress {
+		if name := site.Proc.Describe(in.Args[0]); name != "" {
+			return name
+		}
+		return "a call"
+	}
+	callee := site.Proc.Unit.Procs[in.Args[0].Index]
+	if intrinsic, found := strings.CutPrefix(callee.Name, "llvm."); found {
+		name, _, _ := strings.Cut(intrinsic, ".")
+		return name
+	}
+	return callee.SourceName
+}
+
+// actor names the function that made or released a block, as the function with the error sees it.
+func actor(place, at *trace.Chain) string {
+	if place == nil {
+		return "the allocator"
+	}
+	return calleeName(place.Apart(at).Site)
+}
+
+func operandOf(link *trace.Chain) (ir.Value, bool) {
+	if operands := link.Instr().Args; link.Operand >= 0 && int(link.Operand) < len(operands) {
+		return operands[link.Operand], true
+	}
+	return ir.Value{}, false
+}
+
+// pointerName returns the pointer that an access goes through, without the member or index that it selects.
+func pointerName(link *trace.Chain) string {
+	v, ok := operandOf(link)
+	if !ok {
+		return ""
+	}
+	for op := link.Instr().Op; op != ir.Call && op != ir.Invoke && v.Kind == ir.Result && link.Proc.Instrs[v.Index].Op == ir.Offset; {
+		v = link.Proc.Instrs[v.Index].Args[0]
+	}
+	return link.Proc.Describe(v)
+}
+
+func targetName(link *trace.Chain) string {
+	if v, ok := operandOf(link); ok {
+		return link.Proc.DescribeTarget(v)
+	}
+	return ""
+}
+
+// memberName returns the array member that the error's pointer was taken from.
+func (n *narrator) memberName() string {
+	for link := n.Problem.At; link != nil; link = link.Inner {
+		v, ok := operandOf(link)
+		for ok && v.Kind == ir.Result && link.Proc.Instrs[v.Index].Op == ir.Offset {
+			in := &link.Proc.Instrs[v.Index]
+			if in.Member != nil && in.Member.Elements >= 0 {
+				return link.Proc.DescribeTarget(v)
+			}
+			v = in.Args[0]
+		}
+	}
+	return pointerName(n.at)
+}
+
+// holderName returns what a call's result is stored in, if it is stored at once.
+func holderName(call trace.Site) string {
+	end := call.Proc.Blocks[call.Instr().Block].End
+	for _, in := range call.Proc.Instrs[call.Index+1 : end] {
+		if in.Op == ir.Store && in.Args[1].Kind == ir.Result && in.Args[1].Index == call.Index {
+			return call.Proc.DescribeTarget(in.Args[0])
+		}
+	}
+	return ""
+}
+
+// mostValues is how many of the triggering values are shown.
+const mostValues = 6
+
+// witness lists the values that bring the error about: those of the error itself first, then of the path, latest first.
+func (n *narrator) witness() (values []finding.Value) {
+	const nameable = expr.FromCaller | 1<<expr.Input | 1<<expr.Choice | 1<<expr.External | 1<<expr.Block
+	add := func(symbol *expr.Expr) {
+		name, k := SymbolName(n.program, n.Proc, symbol), n.Model.Value(symbol)
+		value := strconv.FormatInt(k, 10)
+		if symbol.Pointer {
+			value = "NULL"
+		}
+		if name != "" && (!symbol.Pointer || k == 0) && len(values) < mostValues &&
+			!slices.ContainsFunc(values, func(v finding.Value) bool { return v.Name == name }) {
+			values = append(values, finding.Value{Name: name, Value: value})
+		}
+	}
+	if n.Problem.Margin != nil {
+		n.Problem.Margin.Symbols(nameable, add)
+	}
+	for _, c := range slices.Backward(n.Conditions) {
+		if !c.Routine() {
+			c.Test.Symbols(nameable, add)
+		}
+	}
+	return values
+}
+
+// SymbolName returns what a symbol of a function's analysis stands for, as C, or "" if it has no good name.
+func SymbolName(program *ir.Program, proc *ir.Proc, symbol *expr.Expr) string {
+	name, _ := typedName(program, proc, symbol)
+	return name
+}
+
+// sourceType is a type and the unit that knows it.
+type sourceType struct {
+	unit *ir.Unit
+	id   ir.TypeID
+}
+
+func typedName(program *ir.Program, proc *ir.Proc, symbol *expr.Expr) (string, sourceType) {
+	switch symbol.Origin {
+	case expr.Param:
+		if int(symbol.K) < len(proc.Params) {
+			return proc.Params[symbol.K].Name, sourceType{proc.Unit, proc.Params[symbol.K].Type}
+		}
+	case expr.Initial:
+		return placeName(program, proc, symbol.Args[0])
+	case expr.Length:
+		if symbol.Args[0].Op == expr.Symbol && symbol.Args[0].Origin != expr.Static {
+			if text := SymbolName(program, proc, symbol.Args[0]); text != "" {
+				return "strlen(" + text + ")", sourceType{}
+			}
+		}
+	case expr.Input, expr.Choice, expr.External, expr.Block:
+		if symbol.Site.Proc != nil {
+			return madeName(symbol), sourceType{}
+		}
+	default:
+	}
+	return "", sourceType{}
+}
+
+// madeName names a value by the instruction that first gave it.
+func madeName(symbol *expr.Expr) string {
+	site := symbol.Site
+	in, callee := site.Instr(), calleeName(site)
+	switch {
+	case InSystemHeader(site.Proc):
+		return ""
+	case in.Op == ir.Load:
+		return site.Proc.DescribeTarget(in.Args[0])
+	case in.Op != ir.Call && in.Op != ir.Invoke, symbol.Origin == expr.Choice && symbol.Bounds == expr.Signed(1):
+		return ""
+	case symbol.Origin == expr.Input && symbol.Bounds.Lo >= 0 && (in.Shape.Class == ir.Pointer && !symbol.Pointer || strings.Contains(callee, "scanf")):
+		return "the length that " + strings.TrimPrefix(callee, "__isoc99_") + " reads"
+	case symbol.Origin == expr.Input && symbol.Bounds == expr.Interval{Hi: expr.LongestText} && !strings.Contains(callee, "read"):
+		return "the length of the text"
+	}
+	return callee + "()"
+}
+
+// placeName returns the variable or member at an address in the caller's memory.
+func placeName(program *ir.Program, proc *ir.Proc, address *expr.Expr) (string, sourceType) {
+	base, offset := address, int64(0)
+	if address.Op == expr.Sum && len(address.Args) == 1 && address.Coefs[0] == 1 {
+		base, offset = address.Args[0], address.K
+	}
+	if base.Op != expr.Symbol {
+		return "", sourceType{}
+	}
+	if base.Origin == expr.Static && base.K >= 0 {
+		static := program.Statics[base.K]
+		path, member := static.Unit.FieldAt(static.Type, offset)
+		return static.SourceName + path, sourceType{static.Unit, member}
+	}
+	pointer, t := typedName(program, proc, base)
+	if pointer == "" || t.unit == nil || t.unit.Types[t.id].Kind != ir.PointerType {
+		return "", sourceType{}
+	}
+	element := t.unit.Types[t.id].Elem
+	size := max(t.unit.Types[element].Size, 1)
+	path, member := t.unit.FieldAt(element, offset%size)
+	switch {
+	case offset < 0:
+		return "", sourceType{}
+	case offset >= size:
+		return pointer + "[" + strconv.FormatInt(offset/size, 10) + "]" + path, sourceType{t.unit, member}
+	case strings.HasPrefix(path, "."):
+		return pointer + "->" + path[1:], sourceType{t.unit, member}
+	case path == "":
+		return "*" + pointer, sourceType{t.unit, member}
+	}
+	return "(*" + pointer + ")" + path, sourceType{t.unit, member}
+}

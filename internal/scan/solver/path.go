@@ -1,0 +1,232 @@
+package solver
+
+import (
+	"slices"
+
+	"github.com/memward/memward/internal/scan/expr"
+	"github.com/memward/memward/internal/scan/trace"
+)
+
+// Reason says how a condition came to be on a path.
+type Reason uint8
+
+// The reasons.
+const (
+	Tested   Reason = iota // a branch of the function itself
+	LoopTest               // a branch that can leave a loop
+	Callee                 // the way that a called function went
+	Implied                // what must hold for the program to have come this far
+)
+
+// Condition is a test that holds on a path.
+type Condition struct {
+	Test   *expr.Expr
+	Reason Reason
+	// Counter is that of the loop which a LoopTest can leave, once the loop is in closed form.
+	Counter *expr.Expr
+	// Site is the branch, if there is one, and Edge the successor taken.
+	Site trace.Site
+	Edge int32
+	Time int32
+}
+
+// link is a node in the tree of conditions that all paths of a function share.
+type link struct {
+	Condition
+	parent *link
+	depth  int
+	// flags, length and weight sum up the conditions from the root to here; flags and length leave out the implied.
+	flags          expr.Flags
+	length, weight int
+}
+
+// Path is the conditions under which execution has come to a point. Copy it only by Fork.
+type Path struct {
+	pool   *expr.Pool
+	last   *link
+	facts  []fact
+	shared bool
+}
+
+// NewPath returns the path without conditions.
+func NewPath(pool *expr.Pool) Path { return Path{pool: pool, last: &link{}} }
+
+// Fork returns an independent copy.
+func (p *Path) Fork() Path {
+	p.shared = true
+	return *p
+}
+
+// Flags returns the origins of the values that the path was chosen by.
+func (p *Path) Flags() expr.Flags { return p.last.flags }
+
+// FlagsSince returns the origins of the values in the conditions that the path has gained over an earlier one.
+func (p *Path) FlagsSince(earlier *Path) (flags expr.Flags) {
+	for _, c := range p.since(Shared(p, earlier)) {
+		if c.Reason != Implied && !isNotNull(c.Test) {
+			flags |= c.Test.Flags
+		}
+	}
+	return flags
+}
+
+// Len counts the conditions that the path was chosen by.
+func (p *Path) Len() int { return p.last.length }
+
+// Weight is the total size of the conditions.
+func (p *Path) Weight() int { return p.last.weight }
+
+// Proves reports whether the test is known to hold.
+func (p *Path) Proves(test *expr.Expr) bool { return p.Range(test).Lo > 0 }
+
+// Refutes reports whether the test is known to fail.
+func (p *Path) Refutes(test *expr.Expr) bool { return p.Range(test).Hi <= 0 }
+
+// IsZero reports whether e is known to be zero.
+func (p *Path) IsZero(e *expr.Expr) bool { return p.Range(e) == expr.Interval{} }
+
+// Simplify returns a constant where e has one value, and the chosen side of a settled choice.
+func (p *Path) Simplify(e *expr.Expr) *expr.Expr {
+	if e.Op == expr.Const || e.Op == expr.Tuple {
+		return e
+	}
+	if r := p.Range(e); r.Single() {
+		return p.pool.Const(r.Lo)
+	}
+	if e.Op == expr.Ite {
+		if r := p.Range(e.Args[0]); r.Single() {
+			return p.Simplify(e.Args[2-r.Lo])
+		}
+	}
+	return e
+}
+
+// Assume adds a condition, and reports whether the path may still be taken.
+func (p *Path) Assume(c Condition) bool {
+	known := p.Range(c.Test)
+	if known.Single() && (known.Lo == 0 || c.Counter == nil) {
+		return known.Lo != 0
+	}
+	p.push(c)
+	return p.learn(c.Test, ripple)
+}
+
+func (p *Path) push(c Condition) {
+	next := &link{Condition: c, parent: p.last, depth: p.last.depth + 1,
+		flags: p.last.flags, length: p.last.length, weight: p.last.weight}
+	if !c.Routine() {
+		next.weight += int(c.Test.Weight)
+	}
+	if c.Reason != Implied {
+		next.length++
+		if !isNotNull(c.Test) || c.Test.Has(expr.Imprecise) {
+			next.flags |= c.Test.Flags
+		}
+	}
+	p.last = next
+}
+
+// isNotNull recognises the test that a pointer is valid, which is the usual state of things.
+func isNotNull(test *expr.Expr) bool {
+	if test.Op == expr.Within {
+		return test.K == 1 && test.K2 == expr.Max && test.Args[0].From(expr.Block.Flag())
+	}
+	return test.Op == expr.Outside && test.K == 0 && test.K2 == 0 && test.Args[0].Pointer && test.Args[0].Op == expr.Symbol
+}
+
+// Routine reports whether the condition only says that a pointer which was used is valid.
+func (c Condition) Routine() bool { return c.Reason == Implied && isNotNull(c.Test) }
+
+// Conditions returns the conditions, oldest first.
+func (p *Path) Conditions() []Condition { return p.since(0) }
+
+func (p *Path) since(depth int) []Condition {
+	conditions := make([]Condition, p.last.depth-depth)
+	for l := p.last; l.depth > depth; l = l.parent {
+		conditions[l.depth-depth-1] = l.Condition
+	}
+	return conditions
+}
+
+// Latest returns the newest condition, which has no Test on an empty path.
+func (p *Path) Latest() Condition { return p.last.Condition }
+
+// Shared counts the conditions that two paths had before they parted.
+func Shared(a, b *Path) int { return ancestor(a.last, b.last).depth }
+
+func ancestor(a, b *link) *link {
+	for a != b {
+		if a.depth > b.depth {
+			a = a.parent
+		} else {
+			b = b.parent
+		}
+	}
+	return a
+}
+
+// Join returns the path that is either a or b, and a test that picks a.
+// Where the condition would weigh more than limit it is replaced by the result of vague.
+func Join(a, b *Path, limit int, vague func(dropped *expr.Expr) *expr.Expr) (joined Path, isA *expr.Expr) {
+	pool, common := a.pool, ancestor(a.last, b.last)
+	onlyA, onlyB := a.since(common.depth), b.since(common.depth)
+	joined = Path{pool: pool, last: common, facts: joinFacts(a, b)}
+	// What both went on to assume holds either way.
+	onlyA = slices.DeleteFunc(onlyA, func(c Condition) bool {
+		at := slices.IndexFunc(onlyB, func(other Condition) bool { return other.Test == c.Test })
+		if at >= 0 {
+			joined.push(c)
+			onlyB = slices.Delete(onlyB, at, at+1)
+		}
+		return at >= 0
+	})
+	isA, isB := conjunction(pool, onlyA), conjunction(pool, onlyB)
+	either := pool.Any(isA, isB)
+	if len(onlyA) > 0 && len(onlyB) > 0 && pool.Not(onlyA[0].Test) == onlyB[0].Test {
+		isA = onlyA[0].Test
+	}
+	if int(either.Weight) > limit {
+		either = vague(either)
+	}
+	if either.Op != expr.Const {
+		joined.push(Condition{Test: either, Reason: joinedReason(onlyA, onlyB)})
+	}
+	return joined, isA
+}
+
+// conjunction leaves out that pointers in use are valid: that would keep the two sides of a branch from cancelling.
+func conjunction(pool *expr.Pool, conditions []Condition) *expr.Expr {
+	tests := make([]*expr.Expr, 0, len(conditions))
+	for _, c := range conditions {
+		if !c.Routine() {
+			tests = append(tests, c.Test)
+		}
+	}
+	return pool.All(tests...)
+}
+
+func joinedReason(a, b []Condition) Reason {
+	reason := Implied
+	for _, c := range slices.Concat(a, b) {
+		reason = min(reason, c.Reason)
+	}
+	return reason
+}
+
+// Related returns the conditions that share symbols with e, directly or through one another.
+// A value that the analysis lost track of counts as sharing those that it was computed from.
+func Related(conditions []Condition, e *expr.Expr) []Condition {
+	groups := newGroups()
+	home := groups.unite(nil, e, true)
+	members := make([]*expr.Expr, len(conditions))
+	for i, c := range conditions {
+		members[i] = groups.unite(c.Counter, c.Test, true)
+	}
+	var related []Condition
+	for i, c := range conditions {
+		if members[i] != nil && groups.root(members[i]) == groups.root(home) {
+			related = append(related, c)
+		}
+	}
+	return related
+}
