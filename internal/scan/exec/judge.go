@@ -112,17 +112,14 @@ func (a *activation) weigh(s *state, p *checker.Problem) verdict {
 
 // steering says whether a margin that may be negative can really be driven there.
 func (a *activation) steering(s *state, p *checker.Problem) verdict {
-	if p.Margin.Has(expr.Imprecise | expr.External.Flag()) {
+	const unsteered = expr.Imprecise | 1<<expr.External
+	if p.Margin.Has(unsteered) || p.Margin.Has(expr.Block.Flag()) && !a.UncheckedMalloc {
 		return dismiss
 	}
 	related := solver.Related(s.Path.Conditions(), p.Margin)
 	origins := p.Margin.Flags
 	for _, c := range related {
 		origins |= c.Test.Flags
-	}
-	unsteered := expr.Imprecise | expr.External.Flag()
-	if !a.UncheckedMalloc {
-		unsteered |= expr.Block.Flag()
 	}
 	switch {
 	case origins&unsteered != 0 || !countersReach(p.Margin, related):

@@ -22,6 +22,10 @@ func (p *Pool) Within(e *Expr, in Interval) *Expr {
 	case e.Op == Ite && (e.Args[1].Op == Const || e.Args[2].Op == Const):
 		condition := e.Args[0]
 		return p.Any(p.All(condition, p.Within(e.Args[1], in)), p.All(p.Not(condition), p.Within(e.Args[2], in)))
+	case e.Op == Sum && in == (Interval{}) && e.Bounds.Lo == 0 && e.Has(Block.Flag()):
+		if base, _ := p.Split(e); base.From(Block.Flag()) {
+			return p.IsZero(base)
+		}
 	case e.Op == And && e.Args[1].Op == Const:
 		// A test of a zero-extended value is a test of the value, where the sign does not come into it.
 		mask := e.Args[1].K

@@ -196,9 +196,9 @@ func (m *Merger) Finish() {
 	m.eachRegion(func(a, b *Region) bool {
 		switch {
 		case a == b || b == nil || a != nil && m.b.IsNull(b):
-			regions = append(regions, a)
+			regions = append(regions, m.a.survivor(a, b, m.b))
 		case a == nil || m.a.IsNull(a):
-			regions = append(regions, b)
+			regions = append(regions, m.b.survivor(b, a, m.a))
 		default:
 			regions = append(regions, m.region(a, b))
 			if !sameBelow(a, b) {
@@ -214,6 +214,16 @@ func (m *Merger) Finish() {
 	for _, value := range m.dropped {
 		m.merged.Expose(value, Escaped|Wiped, nil)
 	}
+}
+
+// survivor returns the region that stands for both paths. That its allocation failed on both would be forgotten.
+func (s *State) survivor(r, other *Region, of *State) *Region {
+	if r.Kind != Heap || !s.IsNull(r) || other != nil && !of.IsNull(other) {
+		return r
+	}
+	failed := r.clone()
+	failed.Exposure |= Escaped
+	return failed
 }
 
 func (m *Merger) region(a, b *Region) *Region {
