@@ -10,63 +10,53 @@ import (
 // Expose records what code that is not followed may do with a pointer. writes, if not nil, is all
 // that the code can write; pointers that it cannot overwrite survive a wipe.
 func (s *State) Expose(pointer *expr.Expr, how Exposure, writes *flow.Writes) {
-	if how != 0 && pointer.Has(expr.Owned|expr.FromCaller|expr.Static.Flag()|expr.Stale.Flag()) {
-		var wiped []*expr.Expr
-		s.expose(pointer, how, writes, &wiped)
+	const exposable = expr.Owned | expr.FromCaller | 1<<expr.Static | 1<<expr.Stale
+	if how == 0 || !pointer.Has(exposable) {
+		return
 	}
-}
-
-func (s *State) expose(pointer *expr.Expr, how Exposure, writes *flow.Writes, wiped *[]*expr.Expr) {
-	if how&Escaped != 0 {
-		how |= InnerEscaped
+	type visit struct {
+		base *expr.Expr
+		how  Exposure
 	}
-	pointer.Symbols(expr.Owned|expr.FromCaller|expr.Static.Flag()|expr.Stale.Flag(), func(base *expr.Expr) {
-		if base.Origin == expr.Stale {
-			s.expose(base.Args[0], how, writes, wiped)
-			return
-		}
-		if !base.Pointer && (base != pointer || base.Bounds.Hi < expr.LastAddress) {
-			return
-		}
-		r := s.Region(base)
-		wipe := how&Wiped != 0 && !slices.Contains(*wiped, base)
-		if r.Dead() || s.readOnly(r) || !wipe && how&^r.Exposure == 0 && how&InnerEscaped == 0 || s.settled(r, how) {
-			return
-		}
-		r = s.Edit(base)
-		r.Exposure |= how
-		inner := how & Wiped
-		if how&InnerEscaped != 0 {
-			inner |= Escaped
-		}
-		if wipe {
-			*wiped = append(*wiped, base)
-		} else {
-			inner &^= Wiped
-		}
-		r.Values(func(value *expr.Expr) {
-			if inner&Wiped != 0 || inner != 0 && s.holdsPrivate(value) {
-				s.expose(value, inner, writes, wiped)
+	var visits []visit
+	var plan func(value *expr.Expr, how Exposure)
+	plan = func(value *expr.Expr, how Exposure) {
+		value.Symbols(exposable, func(base *expr.Expr) {
+			switch v := (visit{base, how}); {
+			case base.Origin == expr.Stale:
+				plan(base.Args[0], how)
+			case (base.Pointer || base == value && base.Bounds.Hi >= expr.LastAddress) && !slices.Contains(visits, v):
+				visits = append(visits, v)
 			}
 		})
-		s.exposeSources(r, inner)
-		if wipe && r.Owned() {
-			s.wipe(r, writes)
+	}
+	plan(pointer, how)
+	for i := 0; i < len(visits); i++ {
+		r, how := s.Region(visits[i].base), visits[i].how
+		inner := how & Wiped
+		if how&(Escaped|InnerEscaped) != 0 {
+			how, inner = how|InnerEscaped, inner|Escaped
 		}
-	})
-}
-
-// settled reports whether exposing a region again would change nothing.
-func (s *State) settled(r *Region, how Exposure) bool {
-	return how&^r.Exposure == 0 && len(r.Spans) == 0 && (!r.Owned() || r.Fill == Unknown && len(r.Cells) == 0) &&
-		!slices.ContainsFunc(r.Cells, func(c Cell) bool { return c.Written && !c.Stale && c.Value.Op != expr.Const })
+		if r.Dead() || s.readOnly(r) {
+			continue
+		}
+		r.Values(func(value *expr.Expr) { plan(value, inner) })
+		if how&^r.Exposure != 0 {
+			r = s.Edit(r.Base)
+			r.Exposure |= how
+		}
+		s.exposeSources(r, inner)
+		if how&Wiped != 0 && r.Owned() {
+			s.wipe(s.Edit(r.Base), writes)
+		}
+	}
 }
 
 // holdsPrivate reports whether a value may point to something that has not escaped yet.
 func (s *State) holdsPrivate(value *expr.Expr) bool {
 	private := false
 	value.Symbols(expr.Owned|expr.FromCaller, func(base *expr.Expr) {
-		private = private || s.Region(base).Exposure&Escaped == 0
+		private = private || base.Pointer && s.Region(base).Exposure&Escaped == 0
 	})
 	return private
 }
@@ -75,8 +65,8 @@ func (s *State) holdsPrivate(value *expr.Expr) bool {
 func (s *State) exposeSources(r *Region, how Exposure) {
 	for _, span := range r.Spans {
 		if span.Kind == Copied && how != 0 {
-			if span.From.Fill == Entry && s.Region(span.From.Base).Exposure&InnerEscaped == 0 {
-				s.Expose(span.From.Base, InnerEscaped, nil)
+			if source := s.Region(span.From.Base); span.From.Fill == Entry && source.Exposure&InnerEscaped == 0 {
+				s.Edit(source.Base).Exposure |= InnerEscaped
 			}
 			s.exposeSources(span.From, how)
 		}
