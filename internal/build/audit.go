@@ -94,7 +94,7 @@ func (a audit) unseenSources(tree *survey, record *Record) map[string][]string {
 			if len(candidates) == 0 || !isObject && slices.ContainsFunc(candidates, isKnown) {
 				continue
 			}
-			if source := nearest(binary, candidates); !known[source] && !a.request.excludes(source) {
+			if source := nearest(binary, candidates); !known[source] && !a.request.Excludes(source) {
 				unseen[source] = append(unseen[source], binary)
 			}
 		}
@@ -130,7 +130,7 @@ func (a audit) prebuiltInputs(record *Record) []string {
 	for _, link := range a.fresh.Links {
 		for _, path := range link.Inputs {
 			inProject := slices.ContainsFunc(roots, func(root string) bool { return within(root, path) })
-			if compiledFile.MatchString(path) && inProject && !made[path] && isFile(path) && !a.request.excludes(path) {
+			if compiledFile.MatchString(path) && inProject && !made[path] && isFile(path) && !a.request.Excludes(path) {
 				prebuilt = append(prebuilt, path)
 			}
 		}

@@ -110,7 +110,8 @@ func (r *Request) normalise() (err error) {
 	return nil
 }
 
-func (r *Request) excludes(source string) bool {
+// Excludes reports whether the request's patterns match an absolute path. Root must be set.
+func (r *Request) Excludes(source string) bool {
 	if len(r.Exclude) == 0 {
 		return false
 	}
@@ -142,7 +143,7 @@ func (p *Plan) fill(record *Record, request Request) error {
 	unitsOf := map[string][]int{} // by object file
 	excluded, assembly := 0, 0
 	for _, unit := range compiled {
-		if request.excludes(unit.Source) {
+		if request.Excludes(unit.Source) {
 			excluded++
 			continue
 		}
