@@ -4,14 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/memward/memward/internal/finding"
 	"github.com/memward/memward/internal/ir"
 	"github.com/memward/memward/internal/scan"
 )
 
 func (r *run) analyse(ctx context.Context, u *units) (*scan.Result, error) {
 	options := scan.Options{
-		Z3: r.z3, Jobs: r.Settings.Jobs, UncheckedMalloc: r.Settings.UncheckedMalloc, Suspects: r.Suspects,
+		Z3: r.z3, Jobs: r.Settings.Jobs, UncheckedMalloc: r.Settings.UncheckedMalloc, Suspects: r.Suspects, Specs: r.Specs,
 		Progress: func(done, total int) { r.Observer.Progress("analysing", done, total) },
 	}
 	for _, function := range r.Settings.Functions {
@@ -24,11 +26,20 @@ func (r *run) analyse(ctx context.Context, u *units) (*scan.Result, error) {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case result.Analysed > 0:
-		return result, nil
+		return result, r.checkSpecs(result)
 	case len(result.Skipped) > 0:
 		first := result.Skipped[0]
 		return nil, fmt.Errorf("nothing was analysed: every function was skipped, first '%s': %s\n  Check the tools with: memward doctor",
 			first.Location.Function, first.Reason)
 	}
 	return nil, errors.New("nothing was analysed: the files define no function\n  Check the file names, and the -D flags that the code needs")
+}
+
+func (r *run) checkSpecs(result *scan.Result) error {
+	for _, name := range r.Specs {
+		if !slices.ContainsFunc(result.Specs, func(s finding.Spec) bool { return s.Location.Function == name }) {
+			return fmt.Errorf("--specs: no function '%s' was analysed\n  Give its name as in the source, and in C++ with its class and namespace", name)
+		}
+	}
+	return nil
 }

@@ -37,6 +37,8 @@ type Job struct {
 	// Flags are added to each compilation.
 	Flags    []string
 	Suspects bool
+	// Specs names the functions whose inferred conditions are shown.
+	Specs []string
 
 	Observer Observer
 	// BuildOutput receives what Command prints.

@@ -55,7 +55,7 @@ func reportOf(units *units, result *scan.Result) finding.Report {
 		return gaps
 	}
 	return finding.Report{
-		Schema: finding.Schema, Findings: result.Findings, Suspects: result.Suspects,
+		Schema: finding.Schema, Findings: result.Findings, Suspects: result.Suspects, Specs: result.Specs,
 		Stats: finding.Stats{
 			Files:     finding.FileStats{Analysed: len(units.modules), Skipped: len(units.skipped)},
 			Functions: finding.FunctionStats{Analysed: result.Analysed, Skipped: len(result.Skipped), CutShort: len(result.CutShort)},

@@ -27,6 +27,7 @@ func scanCommand(console *console) *cobra.Command {
 	cmd.Flags().StringVarP(&job.Database, "compile-commands", "p", "", "scan the files of `DATABASE`: a compile_commands.json or its directory")
 	cmd.Flags().StringVar(&job.Command, "build", "", "run `CMD` in a shell and scan what it compiles")
 	cmd.Flags().BoolVar(&job.Suspects, "suspects", false, "also list every access that was not cleared")
+	cmd.Flags().StringArrayVar(&job.Specs, "specs", nil, "also show the inferred pre- and postconditions of `FUNCTION` (repeatable)")
 	profile := cmd.Flags().String("cpuprofile", "", "write a CPU profile to `FILE`")
 	cmd.Flag("cpuprofile").Hidden = true
 	addSettings(cmd, "exclude", "unchecked-malloc", "jobs", "cache-mb", "clang", "z3")

@@ -11,6 +11,7 @@ type Report struct {
 	Findings []Finding `json:"findings"`
 	// Suspects is nil unless it was asked for.
 	Suspects []Access `json:"suspects,omitzero"`
+	Specs    []Spec   `json:"specs,omitzero"`
 	Stats    Stats    `json:"stats"`
 }
 
@@ -60,6 +61,7 @@ func (r Report) WithPaths(rename func(string) string) Report {
 		move(&f.Location)
 		f.Trace = edited(f.Trace, func(s *Step) { move(&s.Location) })
 	})
+	r.Specs = edited(r.Specs, func(s *Spec) { move(&s.Location) })
 	r.Suspects = edited(r.Suspects, func(a *Access) {
 		move(&a.Location)
 		a.Stacks = edited(a.Stacks, func(stack *[]Location) { *stack = edited(*stack, move) })

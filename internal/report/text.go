@@ -43,6 +43,9 @@ func writeText(w io.Writer, r finding.Report, o Options) error {
 	if r.Suspects != nil {
 		p.suspects(r.Suspects)
 	}
+	for _, spec := range r.Specs {
+		p.spec(spec)
+	}
 	if o.Verbose {
 		p.gaps("Files skipped", r.Stats.SkippedFiles)
 		p.gaps("Functions skipped", r.Stats.SkippedFunctions)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/memward/memward/internal/finding"
+	"github.com/memward/memward/internal/ir"
 	"github.com/memward/memward/internal/scan/exec"
 	"github.com/memward/memward/internal/scan/narrate"
 	"github.com/memward/memward/internal/scan/summary"
@@ -23,6 +24,9 @@ func (s *scanner) gather() *Result {
 			continue
 		}
 		result.Analysed++
+		if s.wantsSpec(t.proc) {
+			result.Specs = append(result.Specs, narrate.Spec(s.Program, t.proc, t.result.Summary))
+		}
 		result.Reached += t.result.Reached
 		if t.result.CutShort != "" {
 			result.CutShort = append(result.CutShort, Incomplete{narrate.LocateProc(t.proc), t.result.CutShort})
@@ -93,4 +97,8 @@ func (s *scanner) findings() []finding.Finding {
 		return cmp.Or(a.Location.Compare(b.Location), cmp.Compare(a.Kind, b.Kind))
 	})
 	return findings
+}
+
+func (s *scanner) wantsSpec(proc *ir.Proc) bool {
+	return slices.Contains(s.Specs, proc.SourceName)
 }

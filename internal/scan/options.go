@@ -11,6 +11,8 @@ type Options struct {
 	UncheckedMalloc bool
 	// Suspects asks for Result.Suspects.
 	Suspects bool
+	// Specs names the functions whose inferred conditions are wanted in Result.Specs.
+	Specs []string
 	// Declared are the user's own allocators and ownership rules.
 	Declared []Declaration
 	// Progress, if set, is called from any goroutine as functions are finished.
@@ -40,6 +42,7 @@ type Declaration struct {
 type Result struct {
 	Findings []finding.Finding
 	Suspects []finding.Access
+	Specs    []finding.Spec
 	// Analysed counts the functions that were run, those in CutShort included.
 	Analysed int
 	// CutShort are the functions in which paths were dropped; Skipped, those that gave no result.

@@ -67,7 +67,7 @@ func newScanner(program *ir.Program, options Options) *scanner {
 	models, library := bindModels(program, options.Declared)
 	s.Setting = exec.Setting{
 		Program: program, Models: models, Flow: flow.AnalyseProgram(program, library, max(options.Jobs, 1)),
-		Checkers: checker.All(options.UncheckedMalloc), Summary: s.summaryOf,
+		Checkers: checker.All(options.UncheckedMalloc), Summary: s.summaryOf, Described: s.wantsSpec,
 		UncheckedMalloc: options.UncheckedMalloc, Verdicts: options.Suspects,
 	}
 	levels := s.Flow.Levels()

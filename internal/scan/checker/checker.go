@@ -69,6 +69,8 @@ type Problem struct {
 	// Strict marks an error that is usually ruled out by what the analysis cannot see.
 	// It is reported only on paths that depend on nothing of that sort.
 	Strict bool
+	// Guarded marks an error in a callee that a test of memory there may prevent. It is reported as a Strict one is.
+	Guarded bool
 	// Fatal says that the program does not get past the error.
 	Fatal bool
 	// Fallback marks a problem that gives way to a later one with the same cause.
@@ -89,7 +91,9 @@ func (c *Context) Raise(p Problem) {
 }
 
 // Certain reports whether the error happens whenever the state's path is taken.
-func (p *Problem) Certain(s *heap.State) bool { return p.Margin == nil || s.Path.Range(p.Margin).Hi < 0 }
+func (p *Problem) Certain(s *heap.State) bool {
+	return p.Margin == nil || s.Path.Range(p.Margin).Hi < 0
+}
 
 // Map returns the problem with each expression rewritten by f.
 func (p Problem) Map(f func(*expr.Expr) *expr.Expr) Problem {

@@ -24,6 +24,8 @@ type Setting struct {
 	Checkers []checker.Checker
 	// Summary returns the summary of a callee for use in a function, or nil if there is none to be had.
 	Summary func(callee, user *ir.Proc) *summary.Summary
+	// Described reports whether a function's summary is wanted even if nothing calls it.
+	Described func(*ir.Proc) bool
 	// UncheckedMalloc counts a failed allocation as a cause of null pointers.
 	UncheckedMalloc bool
 	// Verdicts asks for Result.Accesses and Result.Doubts.
@@ -72,7 +74,9 @@ type analysis struct {
 	proc  *ir.Proc
 	solve solver.Solver
 	// root says that no caller is known.
-	root    bool
+	root bool
+	// unused says that nothing will read the summary.
+	unused  bool
 	budget  int
 	result  Result
 	summary summary.Summary
@@ -117,6 +121,7 @@ func Analyse(ctx context.Context, setting *Setting, proc *ir.Proc, z3 solver.Sol
 		reached:  flow.NewSet(len(proc.Blocks)),
 		attempts: map[summary.Cause]int{}, needs: map[needKey]int{},
 	}
+	a.unused = a.root && !setting.Flow.AddressTaken[proc.ID] && !setting.Flow.Recursive[proc.ID] && !setting.Described(proc)
 	a.AtStart = a.root && isMain(proc) && !hasConstructors(setting.Program)
 	a.solve = solver.Slice(solver.Cache(solver.Guess(pool, a.rationed(z3))))
 	if setting.Verdicts {

@@ -80,11 +80,11 @@ func (a *activation) apply(s *state, callee *ir.Proc, known *summary.Summary, gi
 		}
 		before := next.Path.Fork()
 		if !slices.ContainsFunc(c.Guard, func(condition solver.Condition) bool { return !next.Path.Assume(condition) }) {
-			unsure = append(unsure, next.Path.FlagsSince(&before)&(expr.CallerHeap|expr.Imprecise) != 0 || testsPointer(c.Guard, &before))
-			a.enact(next, s, call, c)
+			unsure = append(unsure, next.Path.FlagsSince(&before)&unseen != 0 || testsPointer(c.Guard, &before))
 			if known.Outline {
 				a.suffer(next, effects, given)
 			}
+			a.enact(next, s, call, c)
 			a.endArea(next, callee, args)
 			after, results = append(after, next), append(results, c.Result)
 		}
@@ -148,19 +148,17 @@ func (a *activation) enact(s, before *state, call *application, c summary.Case) 
 		}
 	}
 	for _, image := range c.Regions {
-		r, _ := s.Locate(image.Base)
-		switch {
-		case r.Kind == heap.Nowhere:
-		case !image.Owned() && image.Dead() && !r.Dead() && (r.Kind == heap.Heap || r.Kind == heap.Foreign):
-			freed := s.Release(image.Base, call.inside(image.Died))
-			freed.Doubtful, freed.Reported = image.Doubtful, freed.Reported || image.Reported
-		case !r.Dead():
+		if r, _ := s.Locate(image.Base); r.Kind != heap.Nowhere && !r.Dead() {
 			s.Overlay(image.Base, image, &before.State)
 		}
 	}
 	for _, image := range c.Regions {
-		if image.Owned() {
+		switch r, _ := s.Locate(image.Base); {
+		case image.Owned():
 			s.Expose(image.Base, image.Exposure&^heap.Wiped, nil)
+		case image.Dead() && !r.Dead() && (r.Kind == heap.Heap || r.Kind == heap.Foreign):
+			freed := s.Release(image.Base, call.inside(image.Died))
+			freed.Doubtful, freed.Reported = image.Doubtful, freed.Reported || image.Reported
 		}
 	}
 	s.result, s.thrown, s.faulted = c.Result, c.Thrown, s.faulted || c.Faulted
@@ -169,6 +167,10 @@ func (a *activation) enact(s, before *state, call *application, c summary.Case) 
 	}
 	a.result.Steps += len(c.Regions)
 }
+
+// unseen are the reasons for a callee to go one way or another that its caller does not see: the state of
+// the heap, what the analysis lost, and the failure of an allocation inside it.
+const unseen = expr.CallerHeap | expr.Imprecise | 1<<expr.Block
 
 // indistinct reports whether the caller cannot tell, by the result, one way that a call ended from the others.
 func (a *activation) indistinct(results []*expr.Expr, which int) bool {
@@ -195,6 +197,13 @@ func (a *activation) distrust(s *state, callee *ir.Proc, args []*expr.Expr, sinc
 		if r.Dead() && r.Kind != heap.Stack && r.Died.Time >= since && slices.ContainsFunc(ways, spared) {
 			s.Edit(r.Base).Doubtful = true
 		}
+	}
+	keeps := func(way *state) bool {
+		return way.result != nil && way.result.From(expr.Block.Flag()) && !way.IsNull(way.Region(way.result)) &&
+			(!way.Owes(way.result) || way.Held(way.result))
+	}
+	if s.Owes(s.result) && slices.ContainsFunc(ways, keeps) {
+		s.Expose(s.result, heap.Escaped, nil)
 	}
 	for i, arg := range args {
 		s.Expose(arg, exposure(a.World.Flow.Effects[callee.ID], i)&^heap.Wiped, nil)

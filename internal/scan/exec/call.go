@@ -127,7 +127,7 @@ func (a *activation) runCallee(s *state, callee *ir.Proc, args []*expr.Expr) []*
 		results = append(results, exit.result)
 	}
 	for i, exit := range exits {
-		if exit.Path.FlagsSince(&before)&(expr.CallerHeap|expr.Imprecise) != 0 && a.indistinct(results, i) {
+		if exit.Path.FlagsSince(&before)&unseen != 0 && a.indistinct(results, i) {
 			a.distrust(exit, callee, args, caller.time, exits)
 		}
 		exit.registers, exit.round, exit.guessed, exit.leaving = slices.Clone(child.held), caller.round, caller.guessed, caller.leaving
@@ -137,7 +137,9 @@ func (a *activation) runCallee(s *state, callee *ir.Proc, args []*expr.Expr) []*
 }
 
 // passesArea reports whether a function's variable arguments are passed as one more parameter, their address.
-func passesArea(proc *ir.Proc) bool { return proc.Variadic && strings.HasPrefix(proc.Unit.Triple, "x86_64") }
+func passesArea(proc *ir.Proc) bool {
+	return proc.Variadic && strings.HasPrefix(proc.Unit.Triple, "x86_64")
+}
 
 // arguments returns what a callee's parameters are bound to.
 func (a *activation) arguments(s *state, callee *ir.Proc, args []*expr.Expr) []*expr.Expr {

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/memward/memward/internal/finding"
+	"github.com/memward/memward/internal/flow"
+	"github.com/memward/memward/internal/ir"
 	"github.com/memward/memward/internal/scan/checker"
 	"github.com/memward/memward/internal/scan/expr"
 	"github.com/memward/memward/internal/scan/heap"
@@ -89,11 +91,13 @@ func (a *activation) weigh(s *state, p *checker.Problem) verdict {
 		default:
 			return steering
 		}
+	} else if p.Unit != 0 && !strict {
+		strict = a.countedByGuess(s, p)
 	}
 	if p.Kind == finding.NullDeref && depends&expr.Block.Flag() != 0 && !a.UncheckedMalloc && !testedHere(s, p.Base) {
 		return dismiss
 	}
-	if strict && !followsItsTest(s, p) {
+	if (strict || p.Guarded) && !followsItsTest(s, p) {
 		switch {
 		case depends&expr.Imprecise != 0:
 			return dismiss
@@ -163,12 +167,19 @@ func parametersChecked(p *checker.Problem, related []solver.Condition) bool {
 			note(&checked, c.Test)
 		}
 	}
-	for _, term := range p.Margin.Args {
-		reduced := term.Op == expr.SRem || term.Op == expr.URem || term.Op == expr.And && term.Bounds.Hi < 0xff
-		if reduced && p.Unit != 0 {
-			note(&checked, term)
+	// The margin itself may hold a choice, or a remainder, that confines a parameter.
+	var confined func(e *expr.Expr)
+	confined = func(e *expr.Expr) {
+		reduced := e.Op == expr.SRem || e.Op == expr.URem || e.Op == expr.And && e.Bounds.Hi < 0xff
+		if reduced && p.Unit != 0 || e.IsTest() && limits(e) {
+			note(&checked, e)
+		} else if e.Op != expr.Symbol {
+			for _, arg := range e.Args {
+				confined(arg)
+			}
 		}
 	}
+	confined(p.Margin)
 	return !slices.ContainsFunc(parameters, func(parameter *expr.Expr) bool { return parameter.Pointer || !slices.Contains(checked, parameter) })
 }
 
@@ -187,13 +198,45 @@ func offByOne(s *state, p *checker.Problem) bool {
 	if p.Unit == 0 || worst < -p.Unit || worst == p.Margin.Bounds.Lo {
 		return false
 	}
-	for _, c := range solver.Related(s.Path.Conditions(), p.Margin) {
-		alone := solver.NewPath(s.Pool)
-		if c.Reason <= solver.LoopTest && alone.Assume(c) && alone.Range(p.Margin).Lo == worst {
+	var own []*expr.Expr
+	p.Margin.Symbols(^expr.Flags(0), func(symbol *expr.Expr) { own = append(own, symbol) })
+	for _, c := range s.Path.Conditions() {
+		// The test has to be of the index against the size or a constant, not against some third value.
+		direct := c.Reason <= solver.LoopTest
+		c.Test.Symbols(^expr.Flags(0), func(symbol *expr.Expr) { direct = direct && slices.Contains(own, symbol) })
+		if alone := solver.NewPath(s.Pool); direct && alone.Assume(c) && alone.Range(p.Margin).Lo == worst {
 			return true
 		}
 	}
 	return false
+}
+
+// countedByGuess reports whether the place or size of an access comes from a loop that went round as often as
+// the analysis guessed. Programs keep such counts in step by means that it does not see.
+func (a *activation) countedByGuess(s *state, p *checker.Problem) bool {
+	guessed := slices.ContainsFunc(s.Path.Conditions(), func(c solver.Condition) bool {
+		return c.Reason == solver.LoopTest && c.Test.Has(expr.Imprecise|expr.CallerHeap|expr.External.Flag())
+	})
+	for _, chain := range []*trace.Chain{p.At, p.Born} {
+		for ; guessed && chain != nil; chain = chain.Inner {
+			if a.changesInLoop(chain.Site, 0) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// changesInLoop reports whether an instruction's operands are computed from a variable that some loop assigns.
+func (a *activation) changesInLoop(site trace.Site, depth int) bool {
+	return depth < 6 && slices.ContainsFunc(site.Instr().Args, func(v ir.Value) bool {
+		if v.Kind != ir.Result {
+			return false
+		}
+		assigns := func(loop *flow.Loop) bool { return slices.Contains(loop.Assigned, v.Index) }
+		return slices.ContainsFunc(a.World.Flow.Bodies[site.Proc.ID].Loops, assigns) ||
+			a.changesInLoop(trace.Site{Proc: site.Proc, Index: v.Index}, depth+1)
+	})
 }
 
 // testedHere reports whether the function itself found a pointer to be null.
@@ -317,7 +360,8 @@ func (a *activation) wakeLatent(s *state, call *application) {
 		}
 		if latent.Provisional {
 			a.carry(probe, p, latent)
-		} else {
+		} else if !lostTrack(s, probe) {
+			p.Guarded = p.Guarded || p.Margin != nil && (probe.Path.FlagsSince(&s.Path)|p.Margin.Flags)&expr.CallerHeap != 0
 			a.judge(probe, p, latent.Hops+1)
 		}
 	}

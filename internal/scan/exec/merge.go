@@ -27,15 +27,24 @@ func (a *analysis) allowance() int {
 
 // reduce merges the states at one point, harder as long as they are too many, and then drops the surplus.
 func (a *analysis) reduce(states []*state, limit int) []*state {
-	states = a.merge(states, heap.Alike, 1)
-	states = a.merge(states, heap.Scalars, limit)
-	states = a.merge(states, heap.Pointers, limit)
-	if len(states) > limit {
-		slices.SortStableFunc(states, func(x, y *state) int { return cmp.Compare(x.handicap(), y.handicap()) })
-		states = states[:limit]
-		a.dropPaths("too many paths")
+	if len(states) < 2 {
+		return states
 	}
-	return states
+	states = a.merge(a.keepBest(states, mostMerged), heap.Alike, 1)
+	states = a.merge(states, heap.Scalars, limit)
+	return a.keepBest(a.merge(states, heap.Pointers, limit), limit)
+}
+
+// mostMerged is how many states at one point are tried for merging.
+const mostMerged = 64
+
+func (a *analysis) keepBest(states []*state, limit int) []*state {
+	if len(states) <= limit {
+		return states
+	}
+	slices.SortStableFunc(states, func(x, y *state) int { return cmp.Compare(x.handicap(), y.handicap()) })
+	a.dropPaths("too many paths")
+	return states[:limit]
 }
 
 // handicap ranks the states that are least likely to lead to a report last.
@@ -50,8 +59,8 @@ func (s *state) handicap() int {
 	return handicap
 }
 
-// neighbours is how far apart, in the order of their paths, two states may be to be tried for a merge.
-const neighbours = 12
+// neighbours is how far apart, in order of arrival, two states may be to be tried for a merge.
+const neighbours = 10
 
 // merge merges states until there are only enough left. Those that parted last go first: their conditions cancel.
 func (a *analysis) merge(states []*state, tolerance heap.Tolerance, enough int) []*state {
@@ -59,48 +68,73 @@ func (a *analysis) merge(states []*state, tolerance heap.Tolerance, enough int) 
 		return states
 	}
 	type pair struct{ i, j, shared int }
-	for merged := true; merged && len(states) > enough; {
-		var pairs []pair
-		for i := range states {
-			for j := i + 1; j < min(len(states), i+neighbours); j++ {
-				if mergeable(states[i], states[j], tolerance, false) {
-					pairs = append(pairs, pair{i, j, solver.Shared(&states[i].Path, &states[j].Path)})
+	var pairs []pair
+	differing := differingSlots(states)
+	consider := func(i, j int) {
+		if x, y := states[i], states[j]; x != nil && y != nil && alike(x, y, differing, tolerance) {
+			pairs = append(pairs, pair{i, j, solver.Shared(&x.Path, &y.Path)})
+		}
+	}
+	for i := range states {
+		for j := i + 1; j < min(len(states), i+neighbours); j++ {
+			consider(i, j)
+		}
+	}
+	for left := len(states); left > enough && len(pairs) > 0; {
+		best := 0
+		for i := range pairs {
+			if pairs[i].shared > pairs[best].shared {
+				best = i
+			}
+		}
+		p := pairs[best]
+		pairs = slices.Delete(pairs, best, best+1)
+		a.result.Steps += 2
+		m := heap.NewMerger(&states[p.i].State, &states[p.j].State, tolerance)
+		if !m.Possible() {
+			continue
+		}
+		a.result.Steps += 8
+		states[p.i], states[p.j], left = join(states[p.i], states[p.j], tolerance), nil, left-1
+		// What could be merged with either may be with both.
+		var partners []int
+		pairs = slices.DeleteFunc(pairs, func(other pair) bool {
+			for _, ends := range [][2]int{{other.i, other.j}, {other.j, other.i}} {
+				if ends[0] == p.i || ends[0] == p.j {
+					partners = append(partners, ends[1])
+					return true
 				}
 			}
+			return false
+		})
+		slices.Sort(partners)
+		for _, partner := range slices.Compact(partners) {
+			consider(min(p.i, partner), max(p.i, partner))
 		}
-		slices.SortStableFunc(pairs, func(x, y pair) int { return cmp.Compare(y.shared, x.shared) })
-		merged = false
-		left, changed := len(states), make([]bool, len(states))
-		for _, p := range pairs {
-			x, y := states[p.i], states[p.j]
-			if x == nil || y == nil || left <= enough {
-				continue
-			}
-			a.result.Steps += 4
-			if changed[p.i] || changed[p.j] {
-				// Its place in the order is out of date.
-				break
-			}
-			if mergeable(x, y, tolerance, true) {
-				states[p.i], states[p.j] = join(x, y, tolerance), nil
-				merged, changed[p.i], left = true, true, left-1
-			}
-		}
-		states = slices.DeleteFunc(states, func(s *state) bool { return s == nil })
 	}
-	return states
+	return slices.DeleteFunc(states, func(s *state) bool { return s == nil })
 }
 
-func mergeable(x, y *state, tolerance heap.Tolerance, memory bool) bool {
-	m := heap.NewMerger(&x.State, &y.State, tolerance)
-	if memory {
-		return m.Possible()
+func differingSlots(states []*state) (slots []int) {
+	for slot, value := range states[0].registers {
+		for _, other := range states[1:] {
+			if other.registers[slot] != value {
+				slots = append(slots, slot)
+				break
+			}
+		}
 	}
+	return slots
+}
+
+// alike reports whether all but the memory of two states can be merged.
+func alike(x, y *state, slots []int, tolerance heap.Tolerance) bool {
+	m := heap.NewMerger(&x.State, &y.State, tolerance)
 	if x.faulted != y.faulted || x.thrown != y.thrown || !m.Compatible(x.result, y.result) {
 		return false
 	}
-	for i, value := range x.registers {
-		if value != y.registers[i] && !m.Compatible(value, y.registers[i]) {
+	for _, slot := range slots {
+		if a, b := x.registers[slot], y.registers[slot]; a != b && !m.Compatible(a, b) {
 			return false
 		}
 	}
@@ -112,7 +146,9 @@ func join(x, y *state, tolerance heap.Tolerance) *state {
 	joined := *x
 	m.Begin(&joined.State)
 	for i, value := range x.registers {
-		joined.registers[i] = m.Value(value, y.registers[i])
+		if value != y.registers[i] {
+			joined.registers[i] = m.Value(value, y.registers[i])
+		}
 	}
 	joined.result, joined.guessed, joined.time = m.Value(x.result, y.result), x.guessed|y.guessed, max(x.time, y.time)
 	m.Finish()

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/memward/memward/internal/ir"
+	"github.com/memward/memward/internal/scan/checker"
 	"github.com/memward/memward/internal/scan/expr"
 	"github.com/memward/memward/internal/scan/heap"
 	"github.com/memward/memward/internal/scan/summary"
@@ -31,7 +32,7 @@ func keyOf(need *summary.Need) needKey {
 
 // wanted reports whether callers should be told of an access.
 func (a *activation) wanted(s *state, r *heap.Region, need *summary.Need) bool {
-	if a.root || r.Kind != heap.Foreign || r.Dead() || s.Path.Weight() > heaviestGuard || len(a.summary.Needs) >= 4*mostNeeds ||
+	if a.unused || r.Kind != heap.Foreign || r.Dead() || s.Path.Weight() > heaviestGuard || len(a.summary.Needs) >= 4*mostNeeds ||
 		!r.Base.From(expr.Param.Flag()|expr.Initial.Flag()) {
 		return false
 	}
@@ -111,7 +112,7 @@ func (a *activation) meet(s *state, call *application, callee *summary.Need) boo
 	b := call.peek
 	r, start := s.Locate(b.Bind(callee.Base))
 	passOn := r.Kind == heap.Foreign && !r.Dead() && !s.IsNull(r)
-	if passOn && len(callee.After) == 0 && callee.Base.Origin != expr.Param && (a.root || !r.Base.From(expr.FromCaller)) {
+	if passOn && len(callee.After) == 0 && callee.Base.Origin != expr.Param && (a.unused || !r.Base.From(expr.FromCaller)) {
 		return true
 	}
 	need := summary.Need{Base: r.Base, Offset: a.Pool.Add(start, b.Bind(callee.Offset)), Access: callee.Access.Map(b.Bind), Family: callee.Family, Optional: callee.Optional}
@@ -147,6 +148,10 @@ func (a *activation) meet(s *state, call *application, callee *summary.Need) boo
 	need.At.Operand = int32(operand)
 	if problems := a.inspect(probe, r, &need); suspect && len(problems) > 0 {
 		a.doubt(need.At)
+		problems = slices.DeleteFunc(problems, func(p checker.Problem) bool { return p.Margin != nil && lostTrack(s, probe) })
+		for i := range problems {
+			problems[i].Guarded = problems[i].Margin != nil && probe.Path.FlagsSince(&s.Path)&expr.CallerHeap != 0
+		}
 		if !a.raise(s, probe, problems, need.At) {
 			return false
 		}
@@ -159,6 +164,10 @@ func (a *activation) meet(s *state, call *application, callee *summary.Need) boo
 	}
 	return true
 }
+
+// lostTrack reports whether a callee's guard depends on what the analysis lost, which may be the very test
+// that keeps an access in bounds.
+func lostTrack(s, probe *state) bool { return probe.Path.FlagsSince(&s.Path)&expr.Imprecise != 0 }
 
 func (a *activation) doubt(at *trace.Chain) {
 	if a.Verdicts && len(a.result.Doubts) < 4*mostNeeds {

@@ -19,7 +19,7 @@ const (
 
 // summarise turns the states in which the function ended into its summary.
 func (a *analysis) summarise(top *activation, states []*state) {
-	if a.root && !a.World.Flow.AddressTaken[a.proc.ID] {
+	if a.unused {
 		a.summary = summary.Summary{Outline: true}
 		return
 	}

@@ -17,15 +17,24 @@ type widening struct {
 	// stored lists, for each promoted variable or phi that the loop assigns, the values that it is given.
 	stored map[int32][]ir.Value
 	writes *flow.Writes
+	// exposed keeps each source from being followed more than once.
+	exposed map[exposedRoot]bool
 	// blind says that the loop writes to places that could not be told.
 	blind bool
+}
+
+type exposedRoot struct {
+	root   ir.Value
+	loaded bool
+	how    heap.Exposure
 }
 
 // widen gives each induction variable its closed form, start + step × counter, and forgets whatever else the
 // loop can change. Blocks that the loop may free or keep are given up, so that they neither leak nor dangle.
 func (a *activation) widen(s *state) {
 	loop := s.round.loop
-	w := widening{activation: a, s: s, loop: loop, stored: a.assignments(loop), writes: a.World.Flow.LoopWrites(a.proc, loop)}
+	w := widening{activation: a, s: s, loop: loop, stored: a.assignments(loop), writes: a.World.Flow.LoopWrites(a.proc, loop),
+		exposed: map[exposedRoot]bool{}}
 	a.result.Steps += len(loop.Stores) + len(loop.Assigned)
 	var forget []func()
 	for _, id := range loop.Stores {
@@ -80,7 +89,7 @@ func (w *widening) variable(variable int32, now *expr.Expr) *expr.Expr {
 	case now != nil && shape.Class == ir.Pointer && w.onlyMoves(variable):
 		return w.Pool.Add(now, w.Fresh(expr.Havoc, expr.Signed(32), w.counter(w.s.round)))
 	case shape.Class == ir.Pointer:
-		w.expose(ir.Value{Kind: ir.Result, Index: variable}, 0, heap.Escaped|heap.Wiped, nil)
+		w.expose(ir.Value{Kind: ir.Result, Index: variable}, 0, heap.Escaped|heap.Wiped)
 	}
 	return w.unknown(shape, expr.Havoc, w.counter(w.s.round), now)
 }
@@ -214,29 +223,31 @@ func (w *widening) exposeValue(v ir.Value, how heap.Exposure) {
 		return
 	}
 	root, loads := w.body.Root(v)
-	w.expose(root, loads, how, nil)
+	w.expose(root, loads, how)
 }
 
 // expose exposes what is some loads away from a root, following the loop's assignments.
-func (w *widening) expose(root ir.Value, loads int, how heap.Exposure, seen []int32) {
-	var value *expr.Expr
-	switch {
-	case root.Kind != ir.Result:
-		value = w.value(w.s, root)
-	case slices.Contains(seen, root.Index):
+func (w *widening) expose(root ir.Value, loads int, how heap.Exposure) {
+	key := exposedRoot{root, loads > 0, how}
+	if w.exposed[key] {
 		return
-	default:
+	}
+	w.exposed[key] = true
+	var value *expr.Expr
+	if root.Kind == ir.Result {
 		value = w.register(root.Index)
+	} else {
+		value = w.value(w.s, root)
 	}
 	if value != nil && loads > 0 && how&heap.Escaped != 0 {
 		w.s.Expose(value, how&^heap.Escaped|heap.InnerEscaped, w.writes)
 	} else if value != nil {
 		w.s.Expose(value, how, w.writes)
 	}
-	if root.Kind != ir.Result || len(seen) > 4 {
+	if root.Kind != ir.Result {
 		return
 	}
-	sources := w.stored[root.Index]
+	sources := slices.Clip(w.stored[root.Index])
 	if in := &w.proc.Instrs[root.Index]; (in.Op == ir.Call || in.Op == ir.Invoke) && w.loop.Contains(w.body.LoopOf[in.Block]) {
 		effects := w.World.Flow.CallEffects(w.proc, root.Index)
 		for i, arg := range in.Args[1:] {
@@ -247,6 +258,6 @@ func (w *widening) expose(root ir.Value, loads int, how heap.Exposure, seen []in
 	}
 	for _, source := range sources {
 		next, more := w.body.Root(source)
-		w.expose(next, loads+more, how, append(slices.Clip(seen), root.Index))
+		w.expose(next, loads+more, how)
 	}
 }

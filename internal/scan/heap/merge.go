@@ -179,14 +179,19 @@ func (m *Merger) Value(a, b *expr.Expr) *expr.Expr {
 		return b
 	}
 	choice := m.a.Pool.Ite(m.isA, a, b)
-	if choice.Weight <= heaviestChoice || choice.Op == expr.Tuple {
+	if choice.Op == expr.Tuple {
+		return choice
+	}
+	bounds := m.a.Path.Range(a).Join(m.b.Path.Range(b))
+	if choice.Weight <= heaviestChoice {
+		m.merged.Path.Note(choice, bounds)
 		return choice
 	}
 	m.dropped = append(m.dropped, a, b)
 	if base, _ := m.a.Pool.Split(choice); base.Pointer {
 		return m.a.FreshPointer(expr.Havoc, choice)
 	}
-	return m.a.Fresh(expr.Havoc, m.a.Path.Range(a).Join(m.b.Path.Range(b)), choice)
+	return m.a.Fresh(expr.Havoc, bounds, choice)
 }
 
 // Finish merges the memories.

@@ -125,9 +125,32 @@ func (s *State) Forget(base *expr.Expr) {
 func (s *State) Release(address *expr.Expr, at *trace.Chain) *Region {
 	r, _ := s.target(address)
 	if !r.Dead() {
+		if r.Kind == Foreign || r.Kind == Heap && r.Exposure&Escaped != 0 {
+			s.unlink(r.Base)
+		}
 		r.Died, r.Cells, r.Spans, r.Fill = at, nil, nil, Unknown
 	}
 	return r
+}
+
+// unlink doubts the pointers to a block that is being freed, where a write through some other pointer may
+// have replaced them. Pointers whose objects are not known are otherwise taken not to alias, but removing
+// a node from a linked structure depends on their doing so.
+func (s *State) unlink(base *expr.Expr) {
+	for _, holder := range slices.Clone(s.regions) {
+		if holder.Owned() && holder.Exposure&Escaped == 0 {
+			continue
+		}
+		for i, cell := range holder.Cells {
+			mayAlias := func(other Cell) bool { return other.Written && other.Size == cell.Size && other.Class == cell.Class }
+			overwrites := func(r *Region) bool {
+				return r.Kind == Foreign && r.Base != holder.Base && r.Base != base && slices.ContainsFunc(r.Cells, mayAlias)
+			}
+			if cell.Value == base && slices.ContainsFunc(s.regions, overwrites) {
+				s.Edit(holder.Base).Cells[i].Stale = true
+			}
+		}
+	}
 }
 
 // IsNull reports whether a region's base is known to be null, as that of a failed allocation is.
@@ -207,4 +230,9 @@ func (s *State) Owes(value *expr.Expr) bool {
 
 func (s *State) owed(r *Region) bool {
 	return r.Kind == Heap && !r.Dead() && r.Exposure&Escaped == 0 && !s.IsNull(r)
+}
+
+// Held reports whether other memory has a pointer to one of the path's own objects.
+func (s *State) Held(base *expr.Expr) bool {
+	return slices.ContainsFunc(s.regions, func(r *Region) bool { return r.Base != base && r.Holds(base) })
 }

@@ -95,7 +95,9 @@ func characterModels() []Model {
 	address := func(b heap.Builtin) func(*Call) { return func(c *Call) { c.Result = c.Builtin(b) } }
 	mapped := func(b heap.Builtin) func(*Call) { return func(c *Call) { c.Result = c.Character(b, c.arg(0)) } }
 	class := func(bit int64) func(*Call) {
-		return func(c *Call) { c.Result = c.Pool.Binary(expr.And, c.Character(heap.ClassTable, c.arg(0)), c.number(bit)) }
+		return func(c *Call) {
+			c.Result = c.Pool.Binary(expr.And, c.Character(heap.ClassTable, c.arg(0)), c.number(bit))
+		}
 	}
 	return []Model{
 		{"__errno_location", "", address(heap.Errno)},

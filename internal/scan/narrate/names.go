@@ -87,13 +87,20 @@ func (n *narrator) memberName() string {
 	return pointerName(n.at)
 }
 
-// holderName returns what a call's result is stored in, if it is stored at once.
-func holderName(call trace.Site) string {
+// holder returns the address that a call's result is stored at, if it is stored at once.
+func holder(call trace.Site) (address ir.Value, found bool) {
 	end := call.Proc.Blocks[call.Instr().Block].End
 	for _, in := range call.Proc.Instrs[call.Index+1 : end] {
 		if in.Op == ir.Store && in.Args[1].Kind == ir.Result && in.Args[1].Index == call.Index {
-			return call.Proc.DescribeTarget(in.Args[0])
+			return in.Args[0], true
 		}
+	}
+	return ir.Value{}, false
+}
+
+func holderName(call trace.Site) string {
+	if address, found := holder(call); found {
+		return call.Proc.DescribeTarget(address)
 	}
 	return ""
 }
@@ -145,7 +152,7 @@ func typedName(program *ir.Program, proc *ir.Proc, symbol *expr.Expr) (string, s
 			return proc.Params[symbol.K].Name, sourceType{proc.Unit, proc.Params[symbol.K].Type}
 		}
 	case expr.Initial:
-		return placeName(program, proc, symbol.Args[0])
+		return placeName(program, proc, symbol.Args[0], 0)
 	case expr.Length:
 		if symbol.Args[0].Op == expr.Symbol && symbol.Args[0].Origin != expr.Static {
 			if text := SymbolName(program, proc, symbol.Args[0]); text != "" {
@@ -181,10 +188,9 @@ func madeName(symbol *expr.Expr) string {
 }
 
 // placeName returns the variable or member at an address in the caller's memory.
-func placeName(program *ir.Program, proc *ir.Proc, address *expr.Expr) (string, sourceType) {
-	base, offset := address, int64(0)
-	if address.Op == expr.Sum && len(address.Args) == 1 && address.Coefs[0] == 1 {
-		base, offset = address.Args[0], address.K
+func placeName(program *ir.Program, proc *ir.Proc, base *expr.Expr, offset int64) (string, sourceType) {
+	if base.Op == expr.Sum && len(base.Args) == 1 && base.Coefs[0] == 1 {
+		base, offset = base.Args[0], offset+base.K
 	}
 	if base.Op != expr.Symbol {
 		return "", sourceType{}
@@ -195,15 +201,18 @@ func placeName(program *ir.Program, proc *ir.Proc, address *expr.Expr) (string, 
 		return static.SourceName + path, sourceType{static.Unit, member}
 	}
 	pointer, t := typedName(program, proc, base)
-	if pointer == "" || t.unit == nil || t.unit.Types[t.id].Kind != ir.PointerType {
+	return pointee(pointer, t, offset)
+}
+
+// pointee returns what lies at an offset from a pointer of a known type.
+func pointee(pointer string, t sourceType, offset int64) (string, sourceType) {
+	if pointer == "" || t.unit == nil || t.unit.Types[t.id].Kind != ir.PointerType || offset < 0 {
 		return "", sourceType{}
 	}
 	element := t.unit.Types[t.id].Elem
 	size := max(t.unit.Types[element].Size, 1)
 	path, member := t.unit.FieldAt(element, offset%size)
 	switch {
-	case offset < 0:
-		return "", sourceType{}
 	case offset >= size:
 		return pointer + "[" + strconv.FormatInt(offset/size, 10) + "]" + path, sourceType{t.unit, member}
 	case strings.HasPrefix(path, "."):
@@ -212,4 +221,14 @@ func placeName(program *ir.Program, proc *ir.Proc, address *expr.Expr) (string, 
 		return "*" + pointer, sourceType{t.unit, member}
 	}
 	return "(*" + pointer + ")" + path, sourceType{t.unit, member}
+}
+
+// holderType returns the type of the variable that a call's result is stored in, if it is.
+func holderType(call trace.Site) sourceType {
+	if address, found := holder(call); found && address.Kind == ir.Result {
+		if variable := call.Proc.Instrs[address.Index].Variable; variable != nil {
+			return sourceType{call.Proc.Unit, variable.Type}
+		}
+	}
+	return sourceType{}
 }

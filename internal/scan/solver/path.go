@@ -111,6 +111,13 @@ func (p *Path) Assume(c Condition) bool {
 	return p.learn(c.Test, ripple)
 }
 
+// Note records a range that follows from the conditions, but that the facts would not show.
+func (p *Path) Note(e *expr.Expr, in expr.Interval) {
+	if e.Op != expr.Const && !in.Covers(e.Bounds) {
+		p.narrow(e, in, 0)
+	}
+}
+
 func (p *Path) push(c Condition) {
 	next := &link{Condition: c, parent: p.last, depth: p.last.depth + 1,
 		flags: p.last.flags, length: p.last.length, weight: p.last.weight}

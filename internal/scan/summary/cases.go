@@ -109,7 +109,7 @@ func returnedBlock(exits []Exit) *heap.Region {
 			continue
 		}
 		r := e.Region(e.Result)
-		if r.Kind != heap.Heap || r.Dead() || r.Exposure&heap.Escaped != 0 || e.heldElsewhere(r) {
+		if r.Kind != heap.Heap || r.Dead() || r.Exposure&heap.Escaped != 0 || e.Held(r.Base) {
 			return nil
 		}
 		if block == nil {
@@ -124,10 +124,6 @@ func returnedBlock(exits []Exit) *heap.Region {
 		}
 	}
 	return block
-}
-
-func (e Exit) heldElsewhere(block *heap.Region) bool {
-	return slices.ContainsFunc(e.Regions(), func(r *heap.Region) bool { return r != block && r.Holds(block.Base) })
 }
 
 // commonResult returns the result if it is always the same, else a value in the range of all of them.
