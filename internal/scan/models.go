@@ -25,7 +25,7 @@ func bindModels(program *ir.Program, declarations []Declaration) ([]*model.Model
 	models, byName := make([]*model.Model, len(program.Procs)), map[string]*model.Model{}
 	for _, proc := range program.Procs {
 		m := cmp.Or(table.Declared(proc.Name), table.Declared(proc.SourceName))
-		if m == nil && (!defined[proc.Name] || slices.Contains([]string{"malloc", "calloc", "realloc", "free"}, proc.Name)) {
+		if m == nil && (!defined[proc.Name] || model.IsReplaceable(proc.Name)) {
 			m = table.Find(proc.Name)
 		}
 		if m != nil {

@@ -72,7 +72,7 @@ func (a *activation) apply(s *state, callee *ir.Proc, known *summary.Summary, gi
 	}
 	var after []*state
 	var results []*expr.Expr
-	var unsure []bool
+	var reasons []expr.Flags
 	for i, c := range cases {
 		next := s
 		if i < len(cases)-1 || copiesFromCaller(c) {
@@ -80,7 +80,10 @@ func (a *activation) apply(s *state, callee *ir.Proc, known *summary.Summary, gi
 		}
 		before := next.Path.Fork()
 		if !slices.ContainsFunc(c.Guard, func(condition solver.Condition) bool { return !next.Path.Assume(condition) }) {
-			unsure = append(unsure, next.Path.FlagsSince(&before)&unseen != 0 || testsPointer(c.Guard, &before))
+			reasons = append(reasons, next.Path.FlagsSince(&before))
+			if testsPointer(c.Guard, &before) {
+				reasons[len(reasons)-1] |= expr.CallerHeap
+			}
 			if known.Outline {
 				a.suffer(next, effects, given)
 			}
@@ -90,7 +93,7 @@ func (a *activation) apply(s *state, callee *ir.Proc, known *summary.Summary, gi
 		}
 	}
 	for i, next := range after {
-		if unsure[i] && a.indistinct(results, i) {
+		if a.unforeseen(reasons[i], results, i) {
 			a.distrust(next, callee, given, call.site.Time, after)
 		}
 	}
@@ -168,13 +171,15 @@ func (a *activation) enact(s, before *state, call *application, c summary.Case) 
 	a.result.Steps += len(c.Regions)
 }
 
-// unseen are the reasons for a callee to go one way or another that its caller does not see: the state of
-// the heap, what the analysis lost, and the failure of an allocation inside it.
-const unseen = expr.CallerHeap | expr.Imprecise | 1<<expr.Block
-
-// indistinct reports whether the caller cannot tell, by the result, one way that a call ended from the others.
-func (a *activation) indistinct(results []*expr.Expr, which int) bool {
-	if len(results) < 2 {
+// unforeseen reports whether a call went one of several ways for reasons that its caller does not see: what the
+// analysis lost; or else the state of the heap or a failed allocation, if the result does not tell of it.
+func (a *activation) unforeseen(reasons expr.Flags, results []*expr.Expr, which int) bool {
+	switch {
+	case len(results) < 2:
+		return false
+	case reasons&(expr.Imprecise|expr.Counter.Flag()) != 0:
+		return true
+	case reasons&(expr.CallerHeap|expr.Block.Flag()) == 0:
 		return false
 	}
 	if results[which] == nil || !a.resultUsed() {

@@ -166,7 +166,7 @@ func (a *activation) finish(s *state) {
 			s.Release(r.Base, end)
 		}
 	}
-	s.registers = nil
+	s.registers, s.leaving = nil, -1
 	if s.result != nil && s.result.Has(expr.Local.Flag()) && a.proc.Result.Class == ir.Pointer && a.caller == nil {
 		a.event(s, s.result, end, func(c *checker.Context, rule *checker.Checker) {
 			if rule.OnReturn != nil {
@@ -201,6 +201,11 @@ func (a *activation) collect(s *state, at *trace.Chain) {
 		owned := slices.ContainsFunc(lost, func(owner *heap.Region) bool {
 			return owner != r && owner.Holds(r.Base) && (owner.Born.Time < r.Born.Time || !r.Holds(owner.Base))
 		})
+		// A callee that is run in place drops what its caller gave it: the loss is seen when the caller ends.
+		if a.calls != nil && r.Born.Time < a.calls.Time {
+			s.Create(*r.Clone())
+			continue
+		}
 		if owned {
 			continue
 		}

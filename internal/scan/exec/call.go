@@ -52,13 +52,42 @@ func (a *activation) transfer(s *state, id int32, in *ir.Instr) []*state {
 		return nil
 	}
 	a.summary.Coarse = a.summary.Coarse || pointer.Has(expr.FromCaller)
-	if targets, _ := a.World.Flow.Targets(a.proc, id); len(targets) == 1 {
+	if target := a.likelyTarget(id, args); target != nil {
 		// A caller that passes another function then fits no case, and runs this one for itself.
-		if !pointer.Has(expr.FromCaller) || s.assume(a.Pool.Equal(pointer, a.Code(targets[0])), solver.Implied) {
-			return a.callProc(s, targets[0], args)
+		if !pointer.Has(expr.FromCaller) || s.assume(a.Pool.Equal(pointer, a.Code(target)), solver.Implied) {
+			return a.callProc(s, target, args)
 		}
 	}
 	return a.opaque(s, a.World.Flow.CallEffects(a.proc, id), args, expr.Havoc)
+}
+
+// likelyTarget returns the one function that an indirect call can reach, or the allocator among them:
+// whatever is put in place of malloc or free has to behave like it.
+func (a *activation) likelyTarget(call int32, args []*expr.Expr) *ir.Proc {
+	targets, _ := a.World.Flow.Targets(a.proc, call)
+	if len(targets) == 1 {
+		return targets[0]
+	}
+	// A pointer into a block comes from an allocator that keeps a header, and goes to its match.
+	if len(args) > 0 && args[0].Op == expr.Sum && args[0].Has(expr.Block.Flag()) {
+		return nil
+	}
+	for _, target := range targets {
+		if model.IsReplaceable(target.Name) && len(targets) <= mostHooks && !a.isDestructorHook(call, target) {
+			return target
+		}
+	}
+	return nil
+}
+
+// mostHooks is the most replacements that an allocator is believed to have.
+const mostHooks = 6
+
+// isDestructorHook tells a container's choice of how to dispose of its elements, which may be to do nothing,
+// from the program's allocator, which is kept in a global.
+func (a *activation) isDestructorHook(call int32, target *ir.Proc) bool {
+	root, _ := a.body.Root(a.proc.Instrs[call].Args[0])
+	return target.Name == "free" && root.Kind != ir.GlobalAddress
 }
 
 func (a *activation) callProc(s *state, callee *ir.Proc, args []*expr.Expr) []*state {
@@ -127,7 +156,7 @@ func (a *activation) runCallee(s *state, callee *ir.Proc, args []*expr.Expr) []*
 		results = append(results, exit.result)
 	}
 	for i, exit := range exits {
-		if exit.Path.FlagsSince(&before)&unseen != 0 && a.indistinct(results, i) {
+		if a.unforeseen(exit.Path.FlagsSince(&before), results, i) {
 			a.distrust(exit, callee, args, caller.time, exits)
 		}
 		exit.registers, exit.round, exit.guessed, exit.leaving = slices.Clone(child.held), caller.round, caller.guessed, caller.leaving

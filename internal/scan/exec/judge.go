@@ -92,7 +92,12 @@ func (a *activation) weigh(s *state, p *checker.Problem) verdict {
 			return steering
 		}
 	} else if p.Unit != 0 && !strict {
-		strict = a.countedByGuess(s, p)
+		// Tests of a size in memory say less than they seem to: the program keeps it above zero, say.
+		bySize := p.Margin.Has(expr.CallerHeap|expr.Imprecise) && (p.Size == nil || p.Size.Op != expr.Const || !offByOne(s, p))
+		strict = bySize || a.countedByGuess(s, p)
+	}
+	if p.Kind == finding.Leak && foundEqual(s, p.Base) {
+		return dismiss
 	}
 	if p.Kind == finding.NullDeref && depends&expr.Block.Flag() != 0 && !a.UncheckedMalloc && !testedHere(s, p.Base) {
 		return dismiss
@@ -215,7 +220,7 @@ func offByOne(s *state, p *checker.Problem) bool {
 // the analysis guessed. Programs keep such counts in step by means that it does not see.
 func (a *activation) countedByGuess(s *state, p *checker.Problem) bool {
 	guessed := slices.ContainsFunc(s.Path.Conditions(), func(c solver.Condition) bool {
-		return c.Reason == solver.LoopTest && c.Test.Has(expr.Imprecise|expr.CallerHeap|expr.External.Flag())
+		return c.Counts && c.Test.Has(expr.Imprecise|expr.CallerHeap|expr.External.Flag())
 	})
 	for _, chain := range []*trace.Chain{p.At, p.Born} {
 		for ; guessed && chain != nil; chain = chain.Inner {
@@ -237,6 +242,19 @@ func (a *activation) changesInLoop(site trace.Site, depth int) bool {
 		return slices.ContainsFunc(a.World.Flow.Bodies[site.Proc.ID].Loops, assigns) ||
 			a.changesInLoop(trace.Site{Proc: site.Proc, Index: v.Index}, depth+1)
 	})
+}
+
+// foundEqual reports whether a path takes a new block to be the same as a pointer that was lost track of.
+// If it is, that pointer holds it; if it is not, the path cannot be taken.
+func foundEqual(s *state, base *expr.Expr) bool {
+	var equates func(test *expr.Expr) bool
+	equates = func(test *expr.Expr) bool {
+		if test.Op == expr.All || test.Op == expr.Any {
+			return slices.ContainsFunc(test.Args, equates)
+		}
+		return test.Op == expr.Within && test.K == test.K2 && test.Args[0] != base && test.Args[0].Coefficient(base) != 0
+	}
+	return slices.ContainsFunc(s.Path.Conditions(), func(c solver.Condition) bool { return equates(c.Exact()) })
 }
 
 // testedHere reports whether the function itself found a pointer to be null.
@@ -290,8 +308,8 @@ func (a *activation) witness(conditions []solver.Condition, p *checker.Problem) 
 		}
 	}
 	for _, c := range conditions {
-		if tests = append(tests, c.Test); !c.Routine() {
-			c.Test.Symbols(expr.Stale.Flag(), unchanged)
+		if tests = append(tests, c.Exact()); !c.Routine() {
+			c.Exact().Symbols(expr.Stale.Flag(), unchanged)
 		}
 	}
 	switch {
@@ -355,8 +373,9 @@ func (a *activation) wakeLatent(s *state, call *application) {
 		p.At, p.Born, p.Died = call.inside(p.At), call.inside(p.Born), call.inside(p.Died)
 		r, _ := probe.Locate(p.Base)
 		if p.Base = r.Base; p.Unit != 0 && latent.Problem.Base.From(expr.FromCaller) && r.Kind != heap.Foreign {
-			p.Kind = checker.OverflowKind(r)
-			a.prove(probe, p, latent.Cause, false)
+			if p.Kind = checker.OverflowKind(r); latent.Provisional {
+				a.prove(probe, p, latent.Cause, false)
+			}
 		}
 		if latent.Provisional {
 			a.carry(probe, p, latent)

@@ -141,7 +141,7 @@ func (a *activation) counter(r *round) *expr.Expr {
 func (a *activation) testExit(s *state, left *round, c *solver.Condition, stays bool, exit int32) {
 	fatal := a.proc.Instrs[a.proc.Blocks[exit].End-1].Op == ir.Unreachable
 	if !fatal {
-		c.Reason = solver.LoopTest
+		c.Reason, c.Counts = solver.LoopTest, true
 		if !s.Path.Range(c.Test).Single() {
 			s.guessed |= left.bit()
 		}
@@ -150,7 +150,9 @@ func (a *activation) testExit(s *state, left *round, c *solver.Condition, stays 
 		return
 	}
 	counter, stay := a.counter(left), c.Test
-	if !fatal {
+	// A test that looks the counter up in a table, say, tells nothing of the iterations before.
+	linear := slices.ContainsFunc(stay.Args, func(side *expr.Expr) bool { return side.Coefficient(counter) != 0 })
+	if !fatal && (linear || !stay.Has(expr.Counter.Flag())) {
 		c.Counter = counter
 	}
 	if !stays {

@@ -133,6 +133,10 @@ func alike(x, y *state, slots []int, tolerance heap.Tolerance) bool {
 	if x.faulted != y.faulted || x.thrown != y.thrown || !m.Compatible(x.result, y.result) {
 		return false
 	}
+	// A leak is reported with the return statement that it happens at.
+	if x.leaving != y.leaving && x.OwesAny() {
+		return false
+	}
 	for _, slot := range slots {
 		if a, b := x.registers[slot], y.registers[slot]; a != b && !m.Compatible(a, b) {
 			return false

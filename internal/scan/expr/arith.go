@@ -55,6 +55,7 @@ func (p *Pool) withConstant(op Op, a *Expr, k int64) *Expr {
 	case (op == URem || op == SRem && a.Bounds.Lo >= 0) && isLowMask(k-1):
 		return p.Binary(And, a, p.Const(k-1))
 	case (op == SDiv || op == UDiv) && k > 0 && a.Op == Sum && a.Scale%k == 0 && a.K%k == 0:
+		// For UDiv this takes the sum not to be negative: a size that has wrapped stays huge, but not exact.
 		return p.AddScaled(p.Const(a.K/k), a.Core, a.Scale/k)
 	case a.Op == Ite && a.Args[1].Op == Const && a.Args[2].Op == Const:
 		return p.Ite(a.Args[0], p.Const(fold(op, a.Args[1].K, k)), p.Const(fold(op, a.Args[2].K, k)))

@@ -184,7 +184,10 @@ func (m *Merger) Value(a, b *expr.Expr) *expr.Expr {
 	}
 	bounds := m.a.Path.Range(a).Join(m.b.Path.Range(b))
 	if choice.Weight <= heaviestChoice {
-		m.merged.Path.Note(choice, bounds)
+		m.merged.Path.Confine(choice, bounds)
+		if bounds.Has(0) && m.a.Path.Proves(m.a.Pool.Truth(a)) && m.b.Path.Proves(m.a.Pool.Truth(b)) {
+			m.merged.Path.Note(m.a.Pool.Truth(choice))
+		}
 		return choice
 	}
 	m.dropped = append(m.dropped, a, b)
@@ -226,7 +229,7 @@ func (s *State) survivor(r, other *Region, of *State) *Region {
 	if r.Kind != Heap || !s.IsNull(r) || other != nil && !of.IsNull(other) {
 		return r
 	}
-	failed := r.clone()
+	failed := r.Clone()
 	failed.Exposure |= Escaped
 	return failed
 }

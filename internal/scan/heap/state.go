@@ -68,13 +68,14 @@ func (s *State) Edit(base *expr.Expr) *Region {
 	case !found:
 		s.regions = slices.Insert(s.regions, at, s.blank(base))
 	case s.regions[at].owner != s.owner:
-		s.regions[at] = s.regions[at].clone()
+		s.regions[at] = s.regions[at].Clone()
 	}
 	s.regions[at].owner = s.owner
 	return s.regions[at]
 }
 
-func (r *Region) clone() *Region {
+// Clone returns a copy that can be changed.
+func (r *Region) Clone() *Region {
 	clone := *r
 	clone.owner = 0
 	clone.Cells, clone.Spans = append(make([]Cell, 0, len(r.Cells)+1), r.Cells...), slices.Clip(r.Spans)
@@ -236,3 +237,6 @@ func (s *State) owed(r *Region) bool {
 func (s *State) Held(base *expr.Expr) bool {
 	return slices.ContainsFunc(s.regions, func(r *Region) bool { return r.Base != base && r.Holds(base) })
 }
+
+// OwesAny reports whether any block still has to be freed.
+func (s *State) OwesAny() bool { return slices.ContainsFunc(s.regions, s.owed) }

@@ -172,7 +172,7 @@ func (s *State) Copy(to, from, length *expr.Expr) {
 
 // freeze returns a copy of a region's present contents.
 func (s *State) freeze(r *Region) *Region {
-	frozen := r.clone()
+	frozen := r.Clone()
 	if r.nesting() >= mostNesting || r.Fill >= Entry && !s.untouched(r, 0) {
 		s.Expose(r.Base, InnerEscaped, nil)
 		frozen.Spans, frozen.Fill = nil, Unknown

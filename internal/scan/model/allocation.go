@@ -11,6 +11,11 @@ const (
 	streamFamily = "fopen"
 )
 
+// IsReplaceable reports whether a function is one of the allocators that programs put their own in place of.
+func IsReplaceable(name string) bool {
+	return name == "malloc" || name == "calloc" || name == "realloc" || name == "free"
+}
+
 // Allocator describes a function that returns a new block.
 type Allocator struct {
 	Family string

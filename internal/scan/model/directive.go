@@ -48,7 +48,7 @@ func parseFormat(format string, scanning bool) (directives []directive, ok bool)
 			}
 		}
 		next.size, format = span(format, sizes)
-		if format == "" || format[0] == '$' || format[0] == 0 {
+		if format == "" || strings.HasPrefix(strings.TrimLeft(format, "0123456789"), "$") || format[0] == 0 {
 			return nil, false
 		}
 		next.verb, format = format[0], format[1:]

@@ -1,6 +1,7 @@
 package solver
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/memward/memward/internal/scan/expr"
@@ -22,6 +23,10 @@ const (
 type Condition struct {
 	Test   *expr.Expr
 	Reason Reason
+	// Counts marks a condition that bears on how often a loop went round.
+	Counts bool
+	// Whole, if not nil, is the real test, which was too large to carry about: Test then only stands in for it.
+	Whole *expr.Expr
 	// Counter is that of the loop which a LoopTest can leave, once the loop is in closed form.
 	Counter *expr.Expr
 	// Site is the branch, if there is one, and Edge the successor taken.
@@ -29,6 +34,12 @@ type Condition struct {
 	Edge int32
 	Time int32
 }
+
+// Exact returns all that is known of the condition.
+func (c Condition) Exact() *expr.Expr { return cmp.Or(c.Whole, c.Test) }
+
+// heaviestWhole is the weight above which even the real test is given up.
+const heaviestWhole = 1200
 
 // link is a node in the tree of conditions that all paths of a function share.
 type link struct {
@@ -111,10 +122,17 @@ func (p *Path) Assume(c Condition) bool {
 	return p.learn(c.Test, ripple)
 }
 
-// Note records a range that follows from the conditions, but that the facts would not show.
-func (p *Path) Note(e *expr.Expr, in expr.Interval) {
+// Confine records a range that follows from the conditions, but that the facts would not show.
+func (p *Path) Confine(e *expr.Expr, in expr.Interval) {
 	if e.Op != expr.Const && !in.Covers(e.Bounds) {
 		p.narrow(e, in, 0)
+	}
+}
+
+// Note is Confine for a test of one value.
+func (p *Path) Note(test *expr.Expr) {
+	if test.Op == expr.Within || test.Op == expr.Outside {
+		p.learn(test, 0)
 	}
 }
 
@@ -187,37 +205,40 @@ func Join(a, b *Path, limit int, vague func(dropped *expr.Expr) *expr.Expr) (joi
 		}
 		return at >= 0
 	})
-	isA, isB := conjunction(pool, onlyA), conjunction(pool, onlyB)
-	either := pool.Any(isA, isB)
+	isA = conjunction(pool, onlyA, standIn)
+	either := Condition{Test: pool.Any(isA, conjunction(pool, onlyB, standIn)), Reason: Implied}
 	if len(onlyA) > 0 && len(onlyB) > 0 && pool.Not(onlyA[0].Test) == onlyB[0].Test {
 		isA = onlyA[0].Test
 	}
-	if int(either.Weight) > limit {
-		either = vague(either)
+	inexact := int(either.Test.Weight) > limit
+	for _, c := range slices.Concat(onlyA, onlyB) {
+		either.Reason, either.Counts, inexact = min(either.Reason, c.Reason), either.Counts || c.Counts, inexact || c.Whole != nil
 	}
-	if either.Op != expr.Const {
-		joined.push(Condition{Test: either, Reason: joinedReason(onlyA, onlyB)})
+	if inexact {
+		if whole := pool.Any(conjunction(pool, onlyA, Condition.Exact), conjunction(pool, onlyB, Condition.Exact)); whole.Weight <= heaviestWhole {
+			either.Whole = whole
+		}
+	}
+	if int(either.Test.Weight) > limit {
+		either.Test = vague(either.Test)
+	}
+	if either.Test.Op != expr.Const {
+		joined.push(either)
 	}
 	return joined, isA
 }
 
+func standIn(c Condition) *expr.Expr { return c.Test }
+
 // conjunction leaves out that pointers in use are valid: that would keep the two sides of a branch from cancelling.
-func conjunction(pool *expr.Pool, conditions []Condition) *expr.Expr {
+func conjunction(pool *expr.Pool, conditions []Condition, test func(Condition) *expr.Expr) *expr.Expr {
 	tests := make([]*expr.Expr, 0, len(conditions))
 	for _, c := range conditions {
 		if !c.Routine() {
-			tests = append(tests, c.Test)
+			tests = append(tests, test(c))
 		}
 	}
 	return pool.All(tests...)
-}
-
-func joinedReason(a, b []Condition) Reason {
-	reason := Implied
-	for _, c := range slices.Concat(a, b) {
-		reason = min(reason, c.Reason)
-	}
-	return reason
 }
 
 // Related returns the conditions that share symbols with e, directly or through one another.

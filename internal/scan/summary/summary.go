@@ -84,7 +84,7 @@ type Cause struct {
 func (g Guard) Map(f func(*expr.Expr) *expr.Expr) Guard {
 	mapped := make(Guard, len(g))
 	for i, c := range g {
-		if c.Test = f(c.Test); c.Counter != nil {
+		if c.Test, c.Whole = f(c.Test), nil; c.Counter != nil {
 			c.Counter = f(c.Counter)
 		}
 		mapped[i] = c
