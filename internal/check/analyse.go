@@ -14,6 +14,7 @@ import (
 func (r *run) analyse(ctx context.Context, u *units) (*scan.Result, error) {
 	options := scan.Options{
 		Z3: r.z3, Jobs: r.Settings.Jobs, UncheckedMalloc: r.Settings.UncheckedMalloc, Suspects: r.Suspects, Specs: r.Specs,
+		Loops: r.Settings.Loops, Search: r.Settings.Search, NoSummaries: r.NoSummaries, MemoryLimit: r.Settings.MemoryLimit,
 		Progress: func(done, total int) { r.Observer.Progress("analysing", done, total) },
 	}
 	for _, function := range r.Settings.Functions {

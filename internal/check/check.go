@@ -39,6 +39,8 @@ type Job struct {
 	Suspects bool
 	// Specs names the functions whose inferred conditions are shown.
 	Specs []string
+	// NoSummaries runs callees in place, to measure what summaries save.
+	NoSummaries bool
 
 	Observer Observer
 	// BuildOutput receives what Command prints.

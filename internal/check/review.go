@@ -60,6 +60,7 @@ func reportOf(units *units, result *scan.Result) finding.Report {
 			Files:     finding.FileStats{Analysed: len(units.modules), Skipped: len(units.skipped)},
 			Functions: finding.FunctionStats{Analysed: result.Analysed, Skipped: len(result.Skipped), CutShort: len(result.CutShort)},
 			Blocks:    result.Blocks, BlocksReached: result.Reached, SolverQueries: result.Queries,
+			BlockVisits: result.Visits, Steps: result.Steps, LiveSymbols: result.Symbols,
 
 			SkippedFiles: units.skipped, SkippedFunctions: gaps(result.Skipped), CutShortFunctions: gaps(result.CutShort),
 		},

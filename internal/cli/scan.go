@@ -30,7 +30,9 @@ func scanCommand(console *console) *cobra.Command {
 	cmd.Flags().StringArrayVar(&job.Specs, "specs", nil, "also show the inferred pre- and postconditions of `FUNCTION` (repeatable)")
 	profile := cmd.Flags().String("cpuprofile", "", "write a CPU profile to `FILE`")
 	cmd.Flag("cpuprofile").Hidden = true
-	addSettings(cmd, "exclude", "unchecked-malloc", "jobs", "cache-mb", "clang", "z3")
+	cmd.Flags().BoolVar(&job.NoSummaries, "no-summaries", false, "run callees in place, to measure what summaries save")
+	cmd.Flag("no-summaries").Hidden = true
+	addSettings(cmd, "exclude", "unchecked-malloc", "loops", "search", "memory-limit", "jobs", "cache-mb", "clang", "z3")
 	output := addOutput(cmd, console)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {

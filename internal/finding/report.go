@@ -22,6 +22,10 @@ type Stats struct {
 	Blocks        int           `json:"blocks"`
 	BlocksReached int           `json:"blocks_reached"`
 	SolverQueries int           `json:"solver_queries"`
+	// BlockVisits and Steps measure the work done; LiveSymbols is the most expressions that one function needed.
+	BlockVisits int `json:"block_visits"`
+	Steps       int `json:"steps"`
+	LiveSymbols int `json:"live_symbols"`
 	// Suppressed counts the findings hidden by ignore comments, and Baselined those in the baseline.
 	Suppressed int `json:"suppressed"`
 	Baselined  int `json:"baselined"`

@@ -15,6 +15,11 @@ import (
 func (s *scanner) gather() *Result {
 	result := &Result{Findings: s.findings()}
 	for _, t := range s.byProc {
+		if t != nil && t.result != nil {
+			result.Visits += t.result.Visits
+			result.Steps += t.result.Steps
+			result.Symbols = max(result.Symbols, t.result.Symbols)
+		}
 		if t == nil || narrate.InSystemHeader(t.proc) {
 			continue
 		}

@@ -9,6 +9,14 @@ type Options struct {
 	Jobs int
 	// UncheckedMalloc reports the use of an allocation that may have failed.
 	UncheckedMalloc bool
+	// Loops is how far loops are followed, from 1 to 3; 0 means 2.
+	Loops int
+	// Search is the order in which paths are followed: dfs, bfs or mpc, which is the default.
+	Search string
+	// NoSummaries runs callees in place, to measure what summaries save.
+	NoSummaries bool
+	// MemoryLimit is the size of the live heap, in bytes, near which analyses are cut short; 0 means none.
+	MemoryLimit int64
 	// Suspects asks for Result.Suspects.
 	Suspects bool
 	// Specs names the functions whose inferred conditions are wanted in Result.Specs.
@@ -51,6 +59,8 @@ type Result struct {
 	Blocks, Reached int
 	// Queries counts the questions put to Z3.
 	Queries int
+	// Visits counts the times that a block was run and Steps the work done. Symbols is the most expressions that one function made.
+	Visits, Steps, Symbols int
 }
 
 // Incomplete names a function whose analysis was not whole, and why.

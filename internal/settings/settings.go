@@ -37,6 +37,10 @@ type Settings struct {
 	Jobs            int
 	UncheckedMalloc bool
 	Functions       []Function
+	Loops           int
+	Search          string
+	// MemoryLimit is in bytes; 0 means none.
+	MemoryLimit int64
 
 	// Exclude holds path patterns, which start from ExcludeRoot.
 	Exclude     []string
@@ -89,6 +93,9 @@ func Options() []Option {
 		{Name: "exclude", Form: List, Help: "leave out the files and findings that match `PATTERN` (repeatable)", set: setExclude},
 		{Name: "unchecked-malloc", Form: Switch, Help: "report the use of allocations that may have failed",
 			set: func(s *Settings, v value) error { return parseSwitch(&s.UncheckedMalloc, v) }},
+		{Name: "loops", Help: "follow loops to `LEVEL`: 1 a few iterations, 2 also solve counters (default), 3 also unroll deeper", set: setLoops},
+		{Name: "search", Help: "follow paths in `ORDER`: dfs, bfs or mpc (default)", set: setSearch},
+		{Name: "memory-limit", Help: "cut analyses short to stay near `SIZE`, such as 512M or 2G", set: setMemoryLimit},
 		{Name: "jobs", Help: "work on `N` threads (default: the CPUs available)", set: setJobs},
 		{Name: "baseline", Help: "keep accepted findings in `FILE` (default: " + baselineName + ")", set: setBaseline},
 		{Name: "workspace", Help: "keep state in `DIR` (default: the nearest " + workspaceName + ")", userOnly: true,
@@ -103,7 +110,7 @@ func Options() []Option {
 
 // Load resolves the settings for a command run in dir. Flags holds the values given, by option name.
 func Load(dir string, flags map[string][]string, getenv func(string) string) (*Settings, error) {
-	s := &Settings{Format: "text", Jobs: runtime.GOMAXPROCS(0), CacheBytes: 1 << 30}
+	s := &Settings{Format: "text", Loops: 2, Search: "mpc", Jobs: runtime.GOMAXPROCS(0), CacheBytes: 1 << 30}
 	s.locate(dir)
 	if s.File != "" {
 		if err := s.readFile(); err != nil {
@@ -131,13 +138,40 @@ func Load(dir string, flags map[string][]string, getenv func(string) string) (*S
 	return s, nil
 }
 
-func setFormat(s *Settings, v value) error {
-	formats := []string{"text", "json", "sarif"}
-	s.Format = strings.ToLower(v.text())
-	if !slices.Contains(formats, s.Format) {
-		return fmt.Errorf("unknown format '%s'\n  %s", v.text(), spelling.Advice(v.text(), formats))
+func setFormat(s *Settings, v value) (err error) {
+	s.Format, err = parseChoice(v, "format", "text", "json", "sarif")
+	return err
+}
+
+func setSearch(s *Settings, v value) (err error) {
+	s.Search, err = parseChoice(v, "search", "dfs", "bfs", "mpc")
+	return err
+}
+
+func setLoops(s *Settings, v value) (err error) {
+	s.Loops, err = parseCount(v, 3)
+	return err
+}
+
+func setMemoryLimit(s *Settings, v value) error {
+	text := strings.ToUpper(v.text())
+	for unit, scale := range map[string]float64{"M": 1 << 20, "G": 1 << 30} {
+		number, suffix, found := strings.Cut(text, unit)
+		count, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+		if size := count * scale; found && err == nil && slices.Contains([]string{"", "B", "IB"}, suffix) && size >= 1<<20 && size <= 1<<50 {
+			s.MemoryLimit = int64(size)
+			return nil
+		}
 	}
-	return nil
+	return fmt.Errorf("cannot use '%s'\n  Give a size in megabytes or gigabytes, such as 512M or 1.5G", v.text())
+}
+
+func parseChoice(v value, what string, choices ...string) (string, error) {
+	choice := strings.ToLower(v.text())
+	if !slices.Contains(choices, choice) {
+		return "", fmt.Errorf("unknown %s '%s'\n  %s", what, v.text(), spelling.Advice(v.text(), choices))
+	}
+	return choice, nil
 }
 
 func setExclude(s *Settings, v value) error {
