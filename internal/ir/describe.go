@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -30,6 +31,16 @@ func (p *Proc) Describe(v Value) string {
 func (p *Proc) DescribeTarget(address Value) string {
 	d := describer{Proc: p}
 	return readable(d.locate(address).accessed(p.accessShape(address)))
+}
+
+// IsEnumeration reports whether an operand's source type is an enumeration: an integer type
+// whose name is not made of the language's own words.
+func (p *Proc) IsEnumeration(v Value) bool {
+	d := describer{Proc: p}
+	t := d.value(v).typ.get()
+	words := strings.Fields("char short int long signed unsigned bool _Bool wchar_t char8_t char16_t char32_t __int128 _BitInt")
+	return (t.Kind == SignedType || t.Kind == UnsignedType) &&
+		!slices.ContainsFunc(strings.Fields(t.Name), func(word string) bool { return slices.Contains(words, word) })
 }
 
 // accessShape is what is first loaded or stored at an address, or Void.

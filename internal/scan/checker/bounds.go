@@ -53,6 +53,7 @@ func (c *Context) checkBounds(a Access, offset, size *expr.Expr, object string) 
 		offset.K >= 0 && a.Length.K >= 0 && offset.K <= size.K-a.Length.K {
 		return
 	}
+	// Whoever judges the problem finds the length and the offset first among the values.
 	kind, values := OverflowKind(c.Region), []*expr.Expr{a.Length, offset, size}
 	raise := func(p Problem, where string) {
 		if c.Path.Range(p.Margin).Lo < 0 {

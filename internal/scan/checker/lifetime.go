@@ -70,6 +70,9 @@ func invalidFree() Checker {
 					Margin: c.Pool.Times(c.Pool.Truth(c.Offset), -1), Values: []*expr.Expr{c.Offset},
 					Text: "{here} is given a pointer at offset {0} of its block, not the start"})
 			default:
+				if c.Region.Fill == heap.Outside {
+					c.Raise(Problem{Kind: finding.InvalidFree, Text: "{here} is given {pointer}, which belongs to the environment"})
+				}
 			}
 		},
 	}

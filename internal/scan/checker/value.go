@@ -11,6 +11,11 @@ func nullDeref() Checker {
 		Name: "null-deref",
 		Doc:  "A null pointer, or one just past null, is dereferenced.",
 		OnAccess: func(c *Context, a Access) {
+			// An environment variable need not be set.
+			if c.Region.Fill == heap.Outside && !c.IsNull(c.Region) {
+				c.Raise(Problem{Kind: finding.NullDeref, CWE: cweUncheckedResult, Margin: c.Pool.Times(c.Pool.IsZero(c.Region.Base), -1),
+					Text: a.verb() + " through {pointer}, which is NULL if the variable is not set"})
+			}
 			// Other constant addresses are devices or fixed mappings.
 			if !c.IsNull(c.Region) || c.Region.Kind == heap.Nowhere && c.Offset.Op == expr.Const && uint64(c.Offset.K) >= 1<<16 {
 				return

@@ -12,6 +12,48 @@ import (
 	"github.com/memward/memward/internal/scan/trace"
 )
 
+// occasion is one access, in one iteration of the loops around it, to an object made in one place.
+//
+// An overflow that is certain on a path may come of a chance meeting of the path's guesses: a size from one
+// branch, an index from another. If other paths make the same access safely, that is likelier than a bug.
+type occasion struct {
+	round   uint64
+	site    int32
+	operand int32
+	inner   *trace.Chain
+	born    trace.Site
+}
+
+// byChance reports whether an overflow was not shared by all paths. Where paths were dropped that cannot
+// be told, and the overflow stands only if no choice went into the size or the index.
+func (a *analysis) byChance(r *Report) bool {
+	chosen := func(proc *ir.Proc, variable int32) bool {
+		stores := 0
+		for _, in := range proc.Instrs {
+			if in.Op == ir.Store && in.Args[0].Kind == ir.Result && in.Args[0].Index == variable && in.Args[1].Shape.Class == ir.Int {
+				stores++
+			}
+		}
+		return stores > 1
+	}
+	return r.unless != occasion{} && (a.passed[r.unless] || a.lossy && computedFrom(&r.Problem, chosen))
+}
+
+// tally notes the occasion of an access to an object of known size, and whether it may be in bounds.
+func (a *activation) tally(s *state, r *heap.Region, operand int, inner *trace.Chain, problems []checker.Problem) {
+	if a.occasion = (occasion{}); r.Size == nil {
+		return
+	}
+	a.occasion = occasion{round: s.round.name, site: a.Site.Index + 1, operand: int32(operand), inner: inner}
+	if r.Born != nil {
+		a.occasion.born = r.Born.Site
+	}
+	fails := func(p checker.Problem) bool { return p.Certain(&s.State) || offByOne(s, &p) }
+	if !r.Reported && !slices.ContainsFunc(problems, fails) {
+		a.passed[a.occasion] = true
+	}
+}
+
 // access checks an access through an operand of the running instruction, and reports whether the path goes on.
 func (a *activation) access(s *state, operand int, address *expr.Expr, access checker.Access, optional bool) bool {
 	if s.Path.IsZero(access.Length) {
@@ -60,6 +102,7 @@ func (a *activation) inspect(s *state, r *heap.Region, need *summary.Need) []che
 // check judges an access or a release by the running instruction, and passes it on to the callers if it is to their memory.
 func (a *activation) check(s *state, r *heap.Region, need *summary.Need, operand int) bool {
 	problems := a.inspect(s, r, need)
+	a.tally(s, r, operand, nil, problems)
 	if a.result.Accesses != nil && a.caller == nil && (len(problems) > 0 || !cleared(r, need)) {
 		a.result.Accesses[a.Site.Index].Unsure = true
 	}
@@ -72,6 +115,8 @@ func (a *activation) check(s *state, r *heap.Region, need *summary.Need, operand
 	if a.wanted(s, r, need) {
 		need.At = a.here(s, operand)
 		a.require(s, r, *need)
+	} else if a.result.Accesses != nil && a.caller == nil && !a.unused && r.Kind == heap.Foreign && !a.covered(r, need) {
+		a.result.Accesses[a.Site.Index].Unsure = true
 	}
 	a.survived(s, r, need)
 	return true

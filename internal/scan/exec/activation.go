@@ -52,6 +52,10 @@ func (a *activation) run(entry *state) []*state {
 			return a.exits
 		}
 		a.checkCancelled()
+		if a.Pressed != nil && a.Pressed() {
+			a.dropPaths(MemoryShort)
+			return a.exits
+		}
 		if a.result.Steps > overdraft*a.budget {
 			a.dropPaths("too many steps")
 			return a.exits

@@ -3,6 +3,7 @@ package exec
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/memward/memward/internal/flow"
 	"github.com/memward/memward/internal/ir"
@@ -28,6 +29,14 @@ type Setting struct {
 	Described func(*ir.Proc) bool
 	// UncheckedMalloc counts a failed allocation as a cause of null pointers.
 	UncheckedMalloc bool
+	// Loops is how far loops are followed, from 1 to 3; 0 means 2.
+	Loops int
+	// Search names the order in which paths are followed: dfs, bfs or mpc, which is the default.
+	Search string
+	// NoSummaries runs callees in place, to measure what summaries save.
+	NoSummaries bool
+	// Pressed, if set, reports whether memory is short, so that the analysis should end early.
+	Pressed func() bool
 	// Verdicts asks for Result.Accesses and Result.Doubts.
 	Verdicts bool
 }
@@ -42,6 +51,10 @@ type Result struct {
 	CutShort string
 	// Reached counts the blocks that some path ran, Visits the times that one was run, and Steps the work done.
 	Reached, Visits, Steps int
+	// Symbols counts the expressions that were made.
+	Symbols int
+	// Ran are the callees that were run in place.
+	Ran []*ir.Proc
 	// Accesses is indexed by instruction.
 	Accesses []Tally
 	// Doubts are callees' accesses that a call here could not clear.
@@ -64,6 +77,9 @@ type Report struct {
 	Model solver.Model
 	// Provisional says that the function's callers may yet rule it out.
 	Provisional bool
+
+	// unless, if set, is an occasion on which every path has to overflow for the report to stand.
+	unless occasion
 }
 
 // analysis is the work on one function.
@@ -81,10 +97,15 @@ type analysis struct {
 	result  Result
 	summary summary.Summary
 	reached flow.Set
-	// attempts counts the solver's tries for each cause, and holds settled once it needs no more.
-	attempts map[summary.Cause]int
+	// settled are the causes that need no more work; attempts counts the solver's tries for each way that one shows.
+	settled  map[summary.Cause]bool
+	attempts map[attempt]int
 	queries  int
 	needs    map[needKey]int
+	// passed are the accesses that some path made without being sure to overflow.
+	passed map[occasion]bool
+	// occasion is that of the access being checked.
+	occasion occasion
 	// context is reused for every access.
 	context checker.Context
 	// lossy says that the exits found are not all that there are.
@@ -97,6 +118,9 @@ const (
 	budgetPerInstr = 60
 	overdraft      = 3
 )
+
+// MemoryShort is why an analysis is cut short when Setting.Pressed says so.
+const MemoryShort = "the memory limit was reached"
 
 // abort unwinds an analysis that cannot go on.
 type abort struct{ error }
@@ -115,11 +139,12 @@ func Analyse(ctx context.Context, setting *Setting, proc *ir.Proc, z3 solver.Sol
 	pool := expr.NewPool()
 	a := &analysis{
 		Setting: setting, ctx: ctx, proc: proc,
-		World:    &heap.World{Pool: pool, Program: setting.Program, Flow: setting.Flow},
-		root:     !hasCaller(setting.Flow, proc),
-		budget:   baseBudget + budgetPerInstr*len(proc.Instrs),
-		reached:  flow.NewSet(len(proc.Blocks)),
-		attempts: map[summary.Cause]int{}, needs: map[needKey]int{},
+		World:   &heap.World{Pool: pool, Program: setting.Program, Flow: setting.Flow},
+		root:    !hasCaller(setting.Flow, proc),
+		budget:  baseBudget + budgetPerInstr*len(proc.Instrs),
+		reached: flow.NewSet(len(proc.Blocks)),
+		settled: map[summary.Cause]bool{}, attempts: map[attempt]int{},
+		needs: map[needKey]int{}, passed: map[occasion]bool{},
 	}
 	a.unused = a.root && !setting.Flow.AddressTaken[proc.ID] && !setting.Flow.Recursive[proc.ID] && !setting.Described(proc)
 	a.AtStart = a.root && isMain(proc) && !hasConstructors(setting.Program)
@@ -132,7 +157,8 @@ func Analyse(ctx context.Context, setting *Setting, proc *ir.Proc, z3 solver.Sol
 	a.Begin(trace.Site{Proc: proc}, 0)
 	top.args = a.parameters(entry)
 	a.summarise(top, top.run(entry))
-	a.result.Summary, a.result.Reached = &a.summary, a.reached.Len()
+	a.result.Reports = slices.DeleteFunc(a.result.Reports, func(r Report) bool { return a.byChance(&r) })
+	a.result.Summary, a.result.Reached, a.result.Symbols = &a.summary, a.reached.Len(), pool.Len()
 	return &a.result, nil
 }
 
@@ -193,7 +219,7 @@ func (a *analysis) rationed(z3 solver.Solver) solver.Solver {
 }
 
 func (a *analysis) cutShort(reason string) {
-	if a.result.CutShort == "" {
+	if a.result.CutShort == "" || reason == MemoryShort {
 		a.result.CutShort = reason
 	}
 }

@@ -55,14 +55,15 @@ func (a *activation) apply(s *state, callee *ir.Proc, known *summary.Summary, gi
 		}
 	}
 	call.read = summary.NewBinding(known, &s.State, args, name)
-	cases := a.fitting(s, call)
+	cases, assumed := a.fitting(s, call)
+	a.summary.Stops = a.summary.Stops || known.Stops
 	a.result.Steps += call.read.Work / 2
 	s.time += known.Duration
 	effects := a.World.Flow.Effects[callee.ID]
 	if len(cases) == 0 {
 		a.endArea(s, callee, args)
-		// With no case at all the callee never returns; with none that fits, it is as good as unknown.
-		if len(known.Cases) == 0 && !known.Outline {
+		// A callee with no case that fits is as good as unknown, unless its own tests lead to an exit instead.
+		if len(known.Cases) == 0 && !known.Outline || len(known.Cases) > 0 && known.Stops && !assumed {
 			return nil
 		}
 		if a.analysis.proc != callee && known.Coarse && a.worthRunning(s, callee, nil, given) {
@@ -71,7 +72,6 @@ func (a *activation) apply(s *state, callee *ir.Proc, known *summary.Summary, gi
 		return a.opaque(s, effects, given, expr.Havoc)
 	}
 	var after []*state
-	var results []*expr.Expr
 	var reasons []expr.Flags
 	for i, c := range cases {
 		next := s
@@ -79,7 +79,7 @@ func (a *activation) apply(s *state, callee *ir.Proc, known *summary.Summary, gi
 			next = s.fork()
 		}
 		before := next.Path.Fork()
-		if !slices.ContainsFunc(c.Guard, func(condition solver.Condition) bool { return !next.Path.Assume(condition) }) {
+		if !slices.ContainsFunc(c.Guard, func(condition solver.Condition) bool { return !next.admit(condition) }) {
 			reasons = append(reasons, next.Path.FlagsSince(&before))
 			if testsPointer(c.Guard, &before) {
 				reasons[len(reasons)-1] |= expr.CallerHeap
@@ -89,25 +89,25 @@ func (a *activation) apply(s *state, callee *ir.Proc, known *summary.Summary, gi
 			}
 			a.enact(next, s, call, c)
 			a.endArea(next, callee, args)
-			after, results = append(after, next), append(results, c.Result)
+			after = append(after, next)
 		}
 	}
 	for i, next := range after {
-		if a.unforeseen(reasons[i], results, i) {
-			a.distrust(next, callee, given, call.site.Time, after)
-		}
+		a.distrust(next, callee, given, call.site.Time, after, reasons[i])
 	}
 	return after
 }
 
 // fitting returns, in the caller's terms, the cases that the path does not rule out.
-func (a *activation) fitting(s *state, call *application) (cases []summary.Case) {
+// assumed says that one fell only to an assumption of the analysis.
+func (a *activation) fitting(s *state, call *application) (cases []summary.Case, assumed bool) {
 cases:
 	for _, c := range call.summary.Cases {
 		guard := make(summary.Guard, 0, len(c.Guard))
 		for _, condition := range c.Guard {
 			condition = call.condition(call.read, condition)
 			if s.Path.Refutes(condition.Test) {
+				assumed = assumed || condition.Reason == solver.Implied
 				continue cases
 			}
 			condition.Site = trace.Site{}
@@ -118,7 +118,7 @@ cases:
 		c.Guard = guard
 		cases = append(cases, c)
 	}
-	return cases
+	return cases, assumed
 }
 
 func copiesFromCaller(c summary.Case) bool {
@@ -146,6 +146,10 @@ func (a *activation) enact(s, before *state, call *application, c summary.Case) 
 		if image.Owned() {
 			made := *image
 			made.Cells, made.Spans, made.Exposure = nil, nil, 0
+			// An outline leaves out the tests that keep a size above zero.
+			if call.summary.Outline && made.Size != nil && s.Path.Range(made.Size).Hi <= 0 {
+				made.Size = nil
+			}
 			made.Born, made.Died = call.inside(image.Born), call.inside(image.Died)
 			s.Create(made)
 		}
@@ -171,35 +175,28 @@ func (a *activation) enact(s, before *state, call *application, c summary.Case) 
 	a.result.Steps += len(c.Regions)
 }
 
-// unforeseen reports whether a call went one of several ways for reasons that its caller does not see: what the
-// analysis lost; or else the state of the heap or a failed allocation, if the result does not tell of it.
-func (a *activation) unforeseen(reasons expr.Flags, results []*expr.Expr, which int) bool {
-	switch {
-	case len(results) < 2:
-		return false
-	case reasons&(expr.Imprecise|expr.Counter.Flag()) != 0:
-		return true
-	case reasons&(expr.CallerHeap|expr.Block.Flag()) == 0:
-		return false
-	}
-	if results[which] == nil || !a.resultUsed() {
-		return true
-	}
-	for i, other := range results {
-		if i != which && other != nil && (other == results[which] || other.Op != expr.Const && results[which].Op != expr.Const) {
-			return true
-		}
-	}
-	return false
+// indistinct reports whether the caller cannot tell, by the result, one way that a call ended from the others.
+func (a *activation) indistinct(s *state, ways []*state) bool {
+	return s.result == nil || !a.resultUsed() || slices.ContainsFunc(ways, func(way *state) bool {
+		return way != s && way.result != nil && (way.result == s.result || way.result.Op != expr.Const && s.result.Op != expr.Const)
+	})
 }
 
 // distrust handles a call that went one way for reasons which the caller can neither see nor test, such as a
 // reference count. The caller knows better which way it goes: a release that only some ways make is doubtful,
 // and an argument that the callee sometimes keeps counts as kept.
-func (a *activation) distrust(s *state, callee *ir.Proc, args []*expr.Expr, since int32, ways []*state) {
+func (a *activation) distrust(s *state, callee *ir.Proc, args []*expr.Expr, since int32, ways []*state, reasons expr.Flags) {
+	const lost = expr.Imprecise | 1<<expr.Counter
+	if len(ways) < 2 || reasons&(lost|expr.CallerHeap|expr.Block.Flag()) == 0 {
+		return
+	}
+	indistinct := a.indistinct(s, ways)
+	if !indistinct && reasons&lost == 0 {
+		return
+	}
 	for _, r := range slices.Clone(s.Regions()) {
 		spared := func(way *state) bool { other := way.Region(r.Base); return !other.Dead() && !way.IsNull(other) }
-		if r.Dead() && r.Kind != heap.Stack && r.Died.Time >= since && slices.ContainsFunc(ways, spared) {
+		if indistinct && r.Dead() && r.Kind != heap.Stack && r.Died.Time >= since && slices.ContainsFunc(ways, spared) {
 			s.Edit(r.Base).Doubtful = true
 		}
 	}

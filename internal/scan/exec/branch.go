@@ -62,9 +62,12 @@ func (a *activation) isReturnStatement(id int32, in *ir.Instr) bool {
 
 func (a *activation) branch(s *state, in *ir.Instr, successors []int32) {
 	c := solver.Condition{Test: a.Pool.Truth(a.value(s, in.Args[0])), Reason: a.reason(), Site: a.Site, Time: s.tick()}
-	for stays, to := range successors {
-		if left := a.leaves(s.round, successors[1-stays]); left != nil && a.leaves(s.round, to) != left {
-			a.testExit(s, left, &c, stays == 0, successors[1-stays])
+	if s.round.loop != nil {
+		ends := [2]int32{a.destination(in.Block, successors[0]), a.destination(in.Block, successors[1])}
+		for stays, to := range ends {
+			if left := a.leaves(s.round, ends[1-stays]); left != nil && a.leaves(s.round, to) != left {
+				a.testExit(s, left, &c, stays == 0, ends[1-stays])
+			}
 		}
 	}
 	holds, fails := s.split(c)
@@ -74,6 +77,19 @@ func (a *activation) branch(s *state, in *ir.Instr, successors []int32) {
 	if fails != nil {
 		a.jump(fails, in.Block, successors[1])
 	}
+}
+
+// destination looks past the block in which the two halves of && or || meet, if the edge settles its branch.
+func (a *activation) destination(from, to int32) int32 {
+	block := a.proc.Blocks[to]
+	phi, last := &a.proc.Instrs[block.First], &a.proc.Instrs[block.End-1]
+	if phi.Op != ir.Phi || last.Op != ir.Branch || last.Args[0].Kind != ir.Result || last.Args[0].Index != block.First {
+		return to
+	}
+	if outcome := phi.Args[max(0, slices.Index(phi.Incoming, from))]; outcome.Kind == ir.Constant {
+		return block.Succs[1-outcome.Int&1]
+	}
+	return to
 }
 
 // dispatch runs a switch. Cases that share a block share a path.
@@ -103,6 +119,10 @@ func (a *activation) dispatch(s *state, in *ir.Instr, successors []int32) {
 		}
 	}
 	c.Test, c.Edge = a.Pool.All(others...), 0
+	// That an enumeration holds none of the values that its switch names is no evidence.
+	if len(in.Cases) > 1 && a.proc.IsEnumeration(in.Args[0]) {
+		s.assume(a.Pool.Truth(a.Fresh(expr.Havoc, expr.Signed(1))), a.reason())
+	}
 	if s.Path.Assume(c) {
 		a.jump(s, in.Block, successors[0])
 	}

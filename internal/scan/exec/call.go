@@ -16,7 +16,9 @@ import (
 // call runs a call, and appends the states that go on after it in the block.
 func (a *activation) call(s *state, id int32, in *ir.Instr, next []*state) []*state {
 	site := a.Site
-	for _, after := range a.transfer(s, id, in) {
+	ends := a.transfer(s, id, in)
+	a.summary.Stops = a.summary.Stops || len(ends) == 0
+	for _, after := range ends {
 		a.Site = site
 		result := after.result
 		after.result = nil
@@ -116,7 +118,8 @@ const (
 
 // worthRunning reports whether the call knows something that the callee's summary cannot make use of.
 func (a *activation) worthRunning(s *state, callee *ir.Proc, known *summary.Summary, args []*expr.Expr) bool {
-	if known != nil && !known.Coarse || len(callee.Instrs) > largestRun || a.calls.Depth() >= deepestRun || a.result.Steps > a.budget/2 {
+	aliased := known != nil && len(known.Cases) > 0 && a.World.Flow.Effects[callee.ID].WritesArg != 0 && overlap(s, args)
+	if known != nil && !known.Coarse && !aliased || len(callee.Instrs) > largestRun || a.calls.Depth() >= deepestRun || a.result.Steps > a.budget/2 {
 		return false
 	}
 	recursions := 0
@@ -137,7 +140,17 @@ func (a *activation) worthRunning(s *state, callee *ir.Proc, known *summary.Summ
 		r.Values(func(value *expr.Expr) { holds = holds || value.From(expr.Code.Flag()) || s.Owes(value) })
 		return holds || s.Owes(arg) || r.Kind == heap.Global && r.Fill == heap.Initializer && len(s.Static(r.Base).Addresses) > 0
 	}
-	return slices.ContainsFunc(args, informative)
+	return aliased || slices.ContainsFunc(args, informative)
+}
+
+// overlap reports whether two arguments are the same pointer, which a summary takes them not to be.
+func overlap(s *state, args []*expr.Expr) bool {
+	for i, arg := range args {
+		if base, _ := s.Pool.Split(arg); base.Pointer && slices.Contains(args[:i], arg) {
+			return true
+		}
+	}
+	return false
 }
 
 // runCallee runs a function in a child activation.
@@ -148,17 +161,14 @@ func (a *activation) runCallee(s *state, callee *ir.Proc, args []*expr.Expr) []*
 	for len(child.args) < len(callee.Params) {
 		child.args = append(child.args, a.unknown(callee.Params[len(child.args)].Shape, expr.Havoc))
 	}
+	if !slices.Contains(a.result.Ran, callee) {
+		a.result.Ran = append(a.result.Ran, callee)
+	}
 	exits := child.run(s)
 	a.Begin(site, expr.Mix(caller.round.name, -2-int64(steps)))
 	exits = a.reduce(exits, a.allowance())
-	var results []*expr.Expr
 	for _, exit := range exits {
-		results = append(results, exit.result)
-	}
-	for i, exit := range exits {
-		if a.unforeseen(exit.Path.FlagsSince(&before), results, i) {
-			a.distrust(exit, callee, args, caller.time, exits)
-		}
+		a.distrust(exit, callee, args, caller.time, exits, exit.Path.FlagsSince(&before))
 		exit.registers, exit.round, exit.guessed, exit.leaving = slices.Clone(child.held), caller.round, caller.guessed, caller.leaving
 		a.endArea(exit, callee, child.args)
 	}

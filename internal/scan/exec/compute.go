@@ -134,11 +134,15 @@ func (a *activation) arithmetic(s *state, op ir.Op, noSignedWrap bool, shape ir.
 	// Held sign-extended, an unsigned sum wraps only on crossing 2^31. Unless the outside world can
 	// steer it there, it is taken not to, which keeps sums linear.
 	staysSmall := (op == ir.Add || op == ir.Sub) && width >= 32 && !result.Has(expr.Input.Flag())
-	if result.Op != expr.Const && (noSignedWrap || staysSmall) {
+	if result.Op != expr.Const && (noSignedWrap || staysSmall && !s.Path.Range(result).Meet(expr.Signed(width)).Empty()) {
 		return result
 	}
 	return s.Narrowed(pool.Wrap(result, width))
 }
 
-// binaryOp relies on the operations from Mul to Xor being in the same order in both packages.
-func binaryOp(op ir.Op) expr.Op { return expr.Mul + expr.Op(op-ir.Mul) }
+func binaryOp(op ir.Op) expr.Op {
+	return [...]expr.Op{
+		ir.Mul: expr.Mul, ir.SDiv: expr.SDiv, ir.UDiv: expr.UDiv, ir.SRem: expr.SRem, ir.URem: expr.URem, ir.Shl: expr.Shl,
+		ir.LShr: expr.LShr, ir.AShr: expr.AShr, ir.And: expr.And, ir.Or: expr.Or, ir.Xor: expr.Xor,
+	}[op]
+}

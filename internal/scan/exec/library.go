@@ -28,6 +28,7 @@ func (a *activation) callModel(s *state, m *model.Model, args []*expr.Expr) []*s
 	var after []*state
 	for i, c := range run.calls {
 		if c.Stopped {
+			a.summary.Stops = true
 			continue
 		}
 		s := run.states[i]

@@ -151,8 +151,7 @@ func (a *activation) testExit(s *state, left *round, c *solver.Condition, stays 
 	}
 	counter, stay := a.counter(left), c.Test
 	// A test that looks the counter up in a table, say, tells nothing of the iterations before.
-	linear := slices.ContainsFunc(stay.Args, func(side *expr.Expr) bool { return side.Coefficient(counter) != 0 })
-	if !fatal && (linear || !stay.Has(expr.Counter.Flag())) {
+	if !fatal && linearIn(stay, counter) {
 		c.Counter = counter
 	}
 	if !stays {
@@ -171,4 +170,12 @@ func (a *activation) testExit(s *state, left *round, c *solver.Condition, stays 
 	} else if before := a.Pool.Replace(stay, counter, a.Pool.Plus(counter, -1)); before != stay {
 		s.Imply(before)
 	}
+}
+
+// linearIn reports whether a test compares a counter, if it mentions one at all, as a plain term.
+func linearIn(test, counter *expr.Expr) bool {
+	if test.Op == expr.All || test.Op == expr.Any {
+		return !slices.ContainsFunc(test.Args, func(part *expr.Expr) bool { return !linearIn(part, counter) })
+	}
+	return !test.Has(expr.Counter.Flag()) || slices.ContainsFunc(test.Args, func(side *expr.Expr) bool { return side.Coefficient(counter) != 0 })
 }

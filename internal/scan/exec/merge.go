@@ -127,6 +127,16 @@ func differingSlots(states []*state) (slots []int) {
 	return slots
 }
 
+// foundNull reports whether s has found a pointer to be null that other has not, on a path so plain that its use would be reported.
+func (s *state) foundNull(other *state) bool {
+	if s.Path.Flags()&(expr.CallerHeap|expr.Imprecise) != 0 {
+		return false
+	}
+	return slices.ContainsFunc(s.Path.Since(&other.Path), func(c solver.Condition) bool {
+		return c.Reason == solver.Tested && c.Test.Op == expr.Within && c.Test.Args[0].Pointer && s.Path.IsZero(c.Test.Args[0])
+	})
+}
+
 // alike reports whether all but the memory of two states can be merged.
 func alike(x, y *state, slots []int, tolerance heap.Tolerance) bool {
 	m := heap.NewMerger(&x.State, &y.State, tolerance)
@@ -134,7 +144,10 @@ func alike(x, y *state, slots []int, tolerance heap.Tolerance) bool {
 		return false
 	}
 	// A leak is reported with the return statement that it happens at.
-	if x.leaving != y.leaving && x.OwesAny() {
+	if x.leaving != y.leaving && (x.OwesAny() || y.OwesAny()) {
+		return false
+	}
+	if tolerance == heap.Alike && (x.foundNull(y) || y.foundNull(x)) {
 		return false
 	}
 	for _, slot := range slots {

@@ -36,12 +36,8 @@ func (a *activation) wanted(s *state, r *heap.Region, need *summary.Need) bool {
 		!r.Base.From(expr.Param.Flag()|expr.Initial.Flag()) {
 		return false
 	}
-	// After one access on a path, another tells more only if it reaches further or reads what may not be set.
-	if length := need.Access.Length; length != nil && length.Op == expr.Const && need.Offset.Op == expr.Const &&
-		need.Offset.K >= 0 && need.Offset.K+length.K <= int64(r.Reach) && !(need.Access.Consumed && r.Base.Origin == expr.Param) {
-		return false
-	}
-	if a.needs[keyOf(need)] >= needsPerPlace || r.Base.Depth() > deepestNeed {
+	if a.covered(r, need) && !(need.Access.Consumed && r.Base.Origin == expr.Param) ||
+		a.needs[keyOf(need)] >= needsPerPlace || r.Base.Depth() > deepestNeed {
 		return false
 	}
 	if r.Base.Origin == expr.Initial {
@@ -51,6 +47,13 @@ func (a *activation) wanted(s *state, r *heap.Region, need *summary.Need) bool {
 		}
 	}
 	return true
+}
+
+// covered reports whether callers have been told of an access that reaches as far, on this path or on all.
+func (a *activation) covered(r *heap.Region, need *summary.Need) bool {
+	length := need.Access.Length
+	return a.needs[keyOf(need)] > needsPerPlace || length != nil && length.Op == expr.Const && need.Offset.Op == expr.Const &&
+		need.Offset.K >= 0 && need.Offset.K+length.K <= int64(r.Reach)
 }
 
 // require adds a need under the path's conditions.
@@ -66,7 +69,7 @@ func (a *activation) require(s *state, r *heap.Region, need summary.Need) {
 	}
 	a.needs[keyOf(&need)]++
 	if len(need.Guard) == 0 {
-		a.needs[keyOf(&need)] = needsPerPlace
+		a.needs[keyOf(&need)] = needsPerPlace + 1
 	}
 	a.summary.Needs = append(a.summary.Needs, need)
 	if length := need.Access.Length; length != nil && length.Op == expr.Const && need.Offset.Op == expr.Const && !need.Optional {
@@ -93,6 +96,9 @@ func (a *analysis) keepBestNeeds() {
 	}
 	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(cost[i], cost[j]) })
 	a.summary.Needs = nil
+	for _, i := range order[mostNeeds:] {
+		a.doubt(needs[i].At)
+	}
 	for _, i := range slices.Sorted(slices.Values(order[:mostNeeds])) {
 		a.summary.Needs = append(a.summary.Needs, needs[i])
 	}
@@ -133,7 +139,9 @@ func (a *activation) meet(s *state, call *application, callee *summary.Need) boo
 			dead.Died, r = call.inside(freed.Died), &dead
 		}
 	}
-	suspect := len(a.inspect(s, r, &need)) > 0
+	unguarded := a.inspect(s, r, &need)
+	a.tally(s, r, operand, callee.At, unguarded)
+	suspect := len(unguarded) > 0
 	if passOn = a.wanted(s, r, &need) && callee.At.Depth() < longestChain; !suspect && !passOn {
 		if len(callee.Guard) == 0 {
 			a.survived(s, r, &need)
@@ -169,7 +177,7 @@ func (a *activation) meet(s *state, call *application, callee *summary.Need) boo
 // that keeps an access in bounds.
 func lostTrack(s, probe *state) bool { return probe.Path.FlagsSince(&s.Path)&expr.Imprecise != 0 }
 
-func (a *activation) doubt(at *trace.Chain) {
+func (a *analysis) doubt(at *trace.Chain) {
 	if a.Verdicts && len(a.result.Doubts) < 4*mostNeeds {
 		a.result.Doubts = append(a.result.Doubts, at)
 	}

@@ -50,6 +50,16 @@ func (s *state) assume(test *expr.Expr, reason solver.Reason) bool {
 	return s.Path.Assume(solver.Condition{Test: test, Reason: reason, Time: s.tick()})
 }
 
+// admit adds a condition, and reports whether the path may still be taken. A new block that is found to be
+// the same as a pointer which was lost track of is held by that pointer.
+func (s *state) admit(c solver.Condition) bool {
+	if test := c.Test; test.Op == expr.Within && test.K == test.K2 && test.Args[0].Op == expr.Sum && test.Has(expr.Block.Flag()) &&
+		test.Has(expr.Imprecise|expr.External.Flag()) {
+		s.Expose(test.Args[0], heap.Escaped, nil)
+	}
+	return s.Path.Assume(c)
+}
+
 // split returns the state where the condition holds and the state where it does not. Either may be nil.
 func (s *state) split(c solver.Condition) (holds, fails *state) {
 	opposite := c
@@ -62,10 +72,10 @@ func (s *state) split(c solver.Condition) (holds, fails *state) {
 	default:
 		holds, fails = s, s.fork()
 	}
-	if holds != nil && !holds.Path.Assume(c) {
+	if holds != nil && !holds.admit(c) {
 		holds = nil
 	}
-	if fails != nil && !fails.Path.Assume(opposite) {
+	if fails != nil && !fails.admit(opposite) {
 		fails = nil
 	}
 	return holds, fails

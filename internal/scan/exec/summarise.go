@@ -54,6 +54,9 @@ func (a *analysis) cases(states []*state) []summary.Case {
 		}
 	}
 	a.summary.Outline = true
+	if len(outline) > 0 && !a.summary.Stops {
+		outline[0].Guard = nil
+	}
 	return outline
 }
 

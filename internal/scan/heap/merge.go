@@ -183,18 +183,16 @@ func (m *Merger) Value(a, b *expr.Expr) *expr.Expr {
 		return choice
 	}
 	bounds := m.a.Path.Range(a).Join(m.b.Path.Range(b))
-	if choice.Weight <= heaviestChoice {
-		m.merged.Path.Confine(choice, bounds)
-		if bounds.Has(0) && m.a.Path.Proves(m.a.Pool.Truth(a)) && m.b.Path.Proves(m.a.Pool.Truth(b)) {
-			m.merged.Path.Note(m.a.Pool.Truth(choice))
-		}
-		return choice
+	notZero := bounds.Has(0) && m.a.Path.Proves(m.a.Pool.Truth(a)) && m.b.Path.Proves(m.a.Pool.Truth(b))
+	if choice.Weight > heaviestChoice {
+		m.dropped = append(m.dropped, a, b)
+		base, _ := m.a.Pool.Split(choice)
+		choice = m.a.named(m.a.Name(), expr.Havoc, bounds, base.Pointer, []*expr.Expr{choice})
 	}
-	m.dropped = append(m.dropped, a, b)
-	if base, _ := m.a.Pool.Split(choice); base.Pointer {
-		return m.a.FreshPointer(expr.Havoc, choice)
+	if m.merged.Path.Confine(choice, bounds); notZero {
+		m.merged.Path.Note(m.a.Pool.Truth(choice))
 	}
-	return m.a.Fresh(expr.Havoc, bounds, choice)
+	return choice
 }
 
 // Finish merges the memories.

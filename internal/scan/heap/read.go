@@ -66,7 +66,7 @@ func (s *State) read(r *Region, offset *expr.Expr, as Scalar) reading {
 	case as.Size > 8:
 		return reading{value: s.unknown(r, offset, as, expr.Havoc).value, ambiguous: true}
 	case r.Base.From(expr.Static.Flag()) && r.Base.K < 0:
-		return reading{value: s.readBuiltin(Builtin(r.Base.K), offset, as.Size)}
+		return reading{value: s.readBuiltin(r, offset, as.Size)}
 	case offset.Op != expr.Const:
 		if s.mayTouchCells(r, offset, as.Size) {
 			return s.ambiguous(r, offset, as)
@@ -136,6 +136,13 @@ func (s *State) readStale(r *Region, cell Cell, offset *expr.Expr, as Scalar) re
 		as.Pointer && (s.Path.IsZero(old) || s.Region(old).Dead()) {
 		return got
 	}
+	// Only the first value matters, and a chain of them would be walked over and over.
+	if old.Has(expr.Stale.Flag()) && old.Op != expr.Symbol {
+		return got
+	}
+	if old.From(expr.Stale.Flag()) {
+		old = old.Args[0]
+	}
 	spec := got.value.Spec()
 	spec.Origin, spec.Args = expr.Stale, []*expr.Expr{old}
 	got.value = s.Pool.Symbol(spec)
@@ -143,18 +150,37 @@ func (s *State) readStale(r *Region, cell Cell, offset *expr.Expr, as Scalar) re
 }
 
 func (s *State) readSpans(r *Region, offset *expr.Expr, as Scalar) reading {
-	for _, span := range slices.Backward(r.Spans) {
+	for i, span := range slices.Backward(r.Spans) {
 		into := s.Pool.Sub(offset, span.Offset)
 		start, left := s.Path.Range(into), s.Path.Range(s.Pool.Sub(span.Length, into))
 		switch {
 		case start.Hi <= -as.Size || left.Hi <= 0:
 		case start.Lo >= 0 && left.Lo >= as.Size:
 			return s.readSpan(r, span, into, as)
+		case i > 0 && s.terminates(span, r.Spans[i-1], offset, as):
+			return s.readCharacter(r, offset, span.Offset, as)
 		default:
-			return s.ambiguous(r, offset, as, span.Length)
+			return s.ambiguous(r, offset, as, span.Offset, span.Length)
 		}
 	}
 	return s.readFill(r, offset, as)
+}
+
+// terminates reports whether a span ends the text before it, and a read is of one of that string's characters.
+func (s *State) terminates(span, text *Span, offset *expr.Expr, as Scalar) bool {
+	return span.Kind == Repeated && span.Value.Is(0) && text.Kind == Text && text.Width == as.Size &&
+		span.Offset == s.Pool.Add(text.Offset, text.Length) && s.Path.Range(s.Pool.Sub(offset, text.Offset)).Lo >= 0
+}
+
+// readCharacter reads from a string that is known only by where it ends. Programs do not look past that.
+func (s *State) readCharacter(r *Region, offset, end *expr.Expr, as Scalar) reading {
+	origin := expr.Havoc
+	if end.Has(expr.Input.Flag()) {
+		origin = expr.Input
+	}
+	letter := s.unknown(r, offset, as, origin).value
+	s.Imply(s.Pool.Truth(letter))
+	return reading{value: s.Path.Simplify(s.Pool.Ite(s.Pool.Less(offset, end), letter, s.Pool.Const(0)))}
 }
 
 func (s *State) readSpan(r *Region, span *Span, into *expr.Expr, as Scalar) reading {
@@ -165,9 +191,7 @@ func (s *State) readSpan(r *Region, span *Span, into *expr.Expr, as Scalar) read
 	case span.Kind == Scrambled:
 		return s.unknown(r, offset, as, span.Origin)
 	case span.Kind == Text:
-		got := s.unknown(r, offset, as, expr.Havoc, span.Length)
-		s.Imply(s.Pool.Truth(got.value))
-		return got
+		return s.readCharacter(r, offset, s.Pool.Add(span.Offset, span.Length), as)
 	case span.Value.Is(0), span.Width == as.Size && (into.Op != expr.Const || into.K%as.Size == 0):
 		return reading{value: span.Value}
 	case into.Op == expr.Const && into.K%span.Width+as.Size <= span.Width:
@@ -182,8 +206,10 @@ func (s *State) readFill(r *Region, offset *expr.Expr, as Scalar) reading {
 	switch {
 	case r.Fill == Zero:
 		return reading{value: s.Pool.Const(0)}
+	case r.Fill == Outside && as.Size == 1:
+		return s.readCharacter(r, offset, s.outsideLength(r), as)
 	case r.Fill == Outside:
-		return s.unknown(r, offset, as, expr.Input)
+		return s.unknown(r, offset, as, expr.Havoc, s.outsideLength(r))
 	case r.Fill == Uninitialized:
 		return reading{value: s.unknown(r, offset, as, expr.Havoc).value, uninitialized: true}
 	case !s.untouched(r, as.Class):

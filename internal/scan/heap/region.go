@@ -40,7 +40,7 @@ const (
 	Unknown Fill = iota
 	Uninitialized
 	Zero
-	Outside     // bytes chosen by the outside world
+	Outside     // a string whose length the outside world chooses
 	Entry       // what the caller left there
 	Initializer // a global's initial value
 )

@@ -91,14 +91,19 @@ func (w *World) Builtin(b Builtin) *expr.Expr {
 	return w.Pool.Address(expr.Static, int64(b), trace.Site{})
 }
 
-func (w *World) readBuiltin(b Builtin, offset *expr.Expr, size int64) *expr.Expr {
-	switch b {
+func (w *World) readBuiltin(r *Region, offset *expr.Expr, size int64) *expr.Expr {
+	switch b := Builtin(r.Base.K); b {
 	case ClassPointer, LowerPointer, UpperPointer:
 		return w.Builtin(b - 1)
 	case ClassTable, LowerTable, UpperTable:
 		return w.Character(b, w.Pool.Binary(expr.SDiv, offset, w.Pool.Const(size)))
 	default:
-		return w.Fresh(expr.External, expr.Signed(8*size))
+		// errno is worth reading only after a failure, unless the program has cleared it to find out.
+		bounds := expr.Interval{Lo: 1, Hi: 1<<12 - 1}
+		if len(r.Cells) > 0 {
+			bounds.Lo = 0
+		}
+		return w.Fresh(expr.Havoc, bounds)
 	}
 }
 

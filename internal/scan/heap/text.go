@@ -96,7 +96,7 @@ func (s *State) runAt(r *Region, at *expr.Expr, width int64) run {
 		if !cell.Written && !cell.Stale {
 			continue
 		}
-		if cell.Offset <= position.Hi && (at.Op == expr.Const || cell.Offset < position.Hi) {
+		if cell.Offset-width < position.Hi && (at.Op == expr.Const || cell.Offset < position.Hi) {
 			return s.character(r, at, width)
 		}
 		limit = s.Pool.Sub(s.Pool.Const(cell.Offset), at)
@@ -154,7 +154,9 @@ func (s *State) runInFill(r *Region, at *expr.Expr, width int64) run {
 	case r.Fill == Zero:
 		return run{kind: terminator}
 	case r.Fill == Outside:
-		return run{kind: chosen}
+		if at.Is(0) && width == 1 {
+			return run{whole, s.outsideLength(r)}
+		}
 	case r.Fill == Uninitialized:
 		return run{kind: unwritten}
 	case !s.untouched(r, 0):
@@ -174,6 +176,10 @@ func (s *State) runInFill(r *Region, at *expr.Expr, width int64) run {
 		return run{letters, s.Pool.Const(end - at.K)}
 	}
 	return run{}
+}
+
+func (s *State) outsideLength(r *Region) *expr.Expr {
+	return s.Pool.Symbol(expr.Spec{Origin: expr.Input, K: r.Base.K, K2: 1, Bounds: expr.Interval{Hi: expr.LongestText}, Site: r.Base.Site})
 }
 
 // clip ends a run where newer contents begin.
@@ -238,9 +244,14 @@ func (s *State) Observe(bounds expr.Interval, operands ...*expr.Expr) *expr.Expr
 	for _, operand := range operands {
 		r, offset := s.Locate(operand)
 		name = expr.Mix(name, int64(s.contentName(r, offset)))
-		if operand.Has(expr.Input.Flag()) {
-			origin = expr.External
+		if s.FromOutside(operand) {
+			origin = expr.Choice
 		}
 	}
 	return s.named(name, origin, bounds, false, operands)
+}
+
+// FromOutside reports whether the outside world has a say in a value. It has in main's arguments.
+func (w *World) FromOutside(e *expr.Expr) bool {
+	return e.Has(expr.Input.Flag()) || w.AtStart && e.Has(expr.CallerHeap)
 }

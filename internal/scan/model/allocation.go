@@ -9,6 +9,7 @@ import (
 const (
 	Malloc       = "malloc"
 	streamFamily = "fopen"
+	sliceFamily  = "g_slice"
 )
 
 // IsReplaceable reports whether a function is one of the allocators that programs put their own in place of.
@@ -48,11 +49,18 @@ func allocationModels() []Model {
 		{"canonicalize_file_name", "s", unsized.Allocate},
 		{"get_current_dir_name tempnam", "", unsized.Allocate},
 		{"realpath", "sB", intoOrNew(1, unsized)},
-		{"getcwd", "B", intoOrNew(0, unsized)},
-		{"fopen", "ss", openStream},
-		{"fdopen", "-s", openStream},
-		{"tmpfile", "", openStream},
-		{"fclose", "K", closeStream},
+		{"getcwd", "B", func(c *Call) {
+			c.optional(0).write(0, c.arg(1), 1)
+			intoOrNew(0, unsized)(c)
+		}},
+		{"fopen", "ss", openHandle(streamFamily)},
+		{"fdopen", "-s", openHandle(streamFamily)},
+		{"tmpfile", "", openHandle(streamFamily)},
+		{"fclose", "K", closeHandle(streamFamily)},
+		{"popen", "ss", openHandle("popen")},
+		{"pclose", "K", closeHandle("popen")},
+		{"opendir", "s", openHandle("opendir")},
+		{"closedir", "K", closeHandle("opendir")},
 	}
 }
 
@@ -205,17 +213,21 @@ func intoOrNew(argument int, a Allocator) func(*Call) {
 	}
 }
 
-// openStream makes a block that the library keeps a list of, so that it never leaks.
-func openStream(c *Call) {
-	Allocator{Family: streamFamily}.Allocate(c)
-	c.Expose(c.Result, heap.Escaped, nil)
+// openHandle makes a block that never leaks: what is lost with it is a descriptor, and not memory.
+func openHandle(family string) func(*Call) {
+	return func(c *Call) {
+		Allocator{Family: family}.Allocate(c)
+		c.Expose(c.Result, heap.Escaped, nil)
+	}
 }
 
-func closeStream(c *Call) {
-	if r, _ := c.Locate(c.arg(0)); !r.Dead() || c.IsNull(r) {
-		c.touch(0, false)
+func closeHandle(family string) func(*Call) {
+	return func(c *Call) {
+		if r, _ := c.Locate(c.arg(0)); !r.Dead() || c.IsNull(r) {
+			c.touch(0, false)
+		}
+		Release(0, family)(c)
 	}
-	Release(0, streamFamily)(c)
 }
 
 func glibModels() []Model {
@@ -223,8 +235,10 @@ func glibModels() []Model {
 	sure := func(a Allocator) Allocator { a.NeverNull = true; return a }
 	text := sure(Allocator{Family: Malloc})
 	return []Model{
-		{"g_malloc g_slice_alloc", "", sure(uninitialized(0)).Allocate},
-		{"g_malloc0 g_slice_alloc0", "", sure(zeroed(0)).Allocate},
+		{"g_malloc", "", sure(uninitialized(0)).Allocate},
+		{"g_malloc0", "", sure(zeroed(0)).Allocate},
+		{"g_slice_alloc", "", Allocator{sliceFamily, []int{0}, heap.Uninitialized, true}.Allocate},
+		{"g_slice_alloc0", "", Allocator{sliceFamily, []int{0}, heap.Zero, true}.Allocate},
 		{"g_malloc_n", "", sure(uninitialized(0, 1)).Allocate},
 		{"g_malloc0_n", "", sure(zeroed(0, 1)).Allocate},
 		{"g_try_malloc", "", uninitialized(0).Allocate},
@@ -236,7 +250,7 @@ func glibModels() []Model {
 		{"g_try_realloc", "K", uninitialized(1).Reallocate(0)},
 		{"g_try_realloc_n", "K", uninitialized(1, 2).Reallocate(0)},
 		{"g_free g_free_sized", "K", Release(0, Malloc)},
-		{"g_slice_free1", "-K", Release(1, Malloc)},
+		{"g_slice_free1", "-K", Release(1, sliceFamily)},
 		{"g_strdup", "", unlessNull(text.duplicate(1, unlimited))},
 		{"g_strndup", "", unlessNull(func(c *Call) {
 			length := c.readPrefix(0, c.arg(1), 1)

@@ -111,6 +111,14 @@ func (c *Call) upTo(origin expr.Origin, lo int64, limit *expr.Expr) *expr.Expr {
 	return value
 }
 
+// position returns a place in a text, up to a limit. In text from outside it can be anywhere.
+func (c *Call) position(limit *expr.Expr) *expr.Expr {
+	if c.FromOutside(limit) {
+		return c.upTo(expr.Input, 0, limit)
+	}
+	return c.upTo(expr.Havoc, 0, limit)
+}
+
 func (c *Call) optional(argument int) *Call {
 	c.mayBeNull = argument + 1
 	return c

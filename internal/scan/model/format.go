@@ -69,6 +69,10 @@ func (c *Call) measured(format int, width int64, inline bool) *expr.Expr {
 func stringPrinter(format, room int, width int64, inline bool) func(*Call) {
 	return func(c *Call) {
 		c.Result = c.measured(format, width, inline)
+		// With nothing known of the text, all the room that the caller promises has to be there.
+		if room != unlimited && !inline {
+			c.optional(0).write(0, c.bytes(c.arg(room), width), width)
+		}
 		if room != unlimited {
 			c.putTruncated(0, c.Result, c.arg(room), width)
 			return

@@ -7,6 +7,7 @@ import (
 
 	"github.com/memward/memward/internal/scan/expr"
 	"github.com/memward/memward/internal/scan/heap"
+	"github.com/memward/memward/internal/scan/trace"
 )
 
 func inputModels() []Model {
@@ -29,6 +30,7 @@ func inputModels() []Model {
 		{"mrand48 arc4random", "", yields(expr.Input, math.MinInt32, math.MaxInt32)},
 		{"arc4random_uniform", "", func(c *Call) { c.Result = c.upTo(expr.Input, 0, c.Pool.Plus(c.arg(0), -1)) }},
 		{"getenv secure_getenv", "s", environmentVariable},
+		{"getopt getopt_long getopt_long_only", "--sko", nextOption},
 		{"atoi atol atoll", "", parseNumber(1, false)},
 		{"strtol strtoll strtoul strtoull strtoimax strtoumax", "KW", parseNumber(1, true)},
 		{"wcstol wcstoll wcstoul wcstoull", "KW", parseNumber(wide, true)},
@@ -94,6 +96,24 @@ func environmentVariable(c *Call) {
 		key = c.Name()
 	}
 	c.Result = c.Pool.Symbol(expr.Spec{Origin: expr.Input, K: int64(key), Bounds: expr.Everything(), Pointer: true, Site: c.Site})
+}
+
+// nextOption leaves an argument in optarg. Whether the option has one is the program's to know.
+func nextOption(c *Call) {
+	for _, static := range c.Site.Proc.Unit.Statics {
+		switch address := c.Pool.Address(expr.Static, int64(static.ID), trace.Site{}); static.Name {
+		case "optarg":
+			text := c.FreshPointer(expr.Input)
+			c.Imply(c.Pool.Truth(text))
+			c.Store(address, text, c.pointerSize(), 0)
+		case "optind", "optopt":
+			c.Store(address, c.Fresh(expr.Havoc, expr.Interval{Hi: math.MaxInt32}), 4, 0)
+		}
+	}
+	// The flags of long options are set through pointers in the table.
+	if len(c.Args) > 3 {
+		c.Clobber(c.Flow.Everything())
+	}
 }
 
 // readDigits checks the start of a number, which need not be followed by a terminator, and returns the text's length.

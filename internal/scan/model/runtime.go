@@ -1,6 +1,8 @@
 package model
 
 import (
+	"slices"
+
 	"github.com/memward/memward/internal/scan/expr"
 	"github.com/memward/memward/internal/scan/heap"
 )
@@ -18,6 +20,8 @@ func runtimeModels() []Model {
 		{"llvm.expect. llvm.threadlocal.address. llvm.launder.invariant.group. llvm.strip.invariant.group. " +
 			"llvm.ptr.annotation. llvm.annotation.", "A", returnsArg(0)},
 		{"llvm.ptrmask.", "A", func(c *Call) { c.Result = c.Pool.Binary(expr.And, c.arg(0), c.arg(1)) }},
+		{"llvm.stacksave llvm.stacksave.", "", func(c *Call) { c.Result = c.number(int64(c.Machine.Here(c, -1).Time)) }},
+		{"llvm.stackrestore llvm.stackrestore.", "", endVariableArrays},
 		{"llvm.assume", "", func(c *Call) { c.Machine.Assume(c, c.Pool.Truth(c.arg(0))) }},
 		{"llvm.is.constant.", "", returns(0)},
 		{"llvm.objectsize.", "", func(c *Call) { c.Result = c.Pool.Plus(c.arg(1), -1) }},
@@ -57,11 +61,21 @@ func checked(compute func(p *expr.Pool, a, b *expr.Expr) *expr.Expr) func(*Call)
 	}
 }
 
+// endVariableArrays ends the arrays of variable length that were made since the stack was saved.
+func endVariableArrays(c *Call) {
+	for _, r := range slices.Clone(c.Regions()) {
+		if since := c.arg(0); since.Op == expr.Const && r.Kind == heap.Stack && int64(r.Born.Time) > since.K && r.Born.Inner == nil &&
+			r.Born.Proc == c.Site.Proc && r.Born.Instr().Variable != nil {
+			c.Release(r.Base, c.Machine.Here(c, -1))
+		}
+	}
+}
+
 // setJump returns 0 now. A later return, by longjmp, finds memory in any state.
 func setJump(c *Call) {
 	c.Result = c.Fresh(expr.Havoc, expr.Signed(32))
 	c.either(c.Pool.IsZero(c.Result), returns(0), func(c *Call) {
-		for _, r := range append([]*heap.Region(nil), c.Regions()...) {
+		for _, r := range slices.Clone(c.Regions()) {
 			c.Expose(r.Base, heap.Escaped|heap.Wiped, nil)
 		}
 		c.Clobber(c.Flow.Everything())

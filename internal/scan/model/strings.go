@@ -24,7 +24,8 @@ func memoryModels() []Model {
 		{"memmem", "A", func(c *Call) { c.findWithin(c.arg(1), 1) }},
 		{"strlcpy", "W", truncatingCopy},
 		{"strlcat memccpy", "wp", nil},
-		{"strtok strtok_r wcstok", "kpo", nil},
+		{"strtok strtok_r", "Bso", firstToken},
+		{"wcstok", "kpo", nil},
 		{"strsep", "ks", nil},
 		{"rawmemchr strchrnul", "A", func(c *Call) { c.touch(0, false); c.Result = c.inside(expr.LongestText, 1) }},
 		{"basename __xpg_basename dirname", "k", nil},
@@ -49,7 +50,7 @@ func stringModels(width int64) []Model {
 		{"strncasecmp", "", compareStrings(width, 2, false)},
 		{"strchr strrchr", "A", findCharacter(width)},
 		{"strstr strcasestr strpbrk", "A", func(c *Call) { c.readString(1, width); c.findWithin(c.readString(0, width), width) }},
-		{"strspn strcspn", "", func(c *Call) { c.readString(1, width); c.Result = c.upTo(expr.Havoc, 0, c.readString(0, width)) }},
+		{"strspn strcspn", "", func(c *Call) { c.readString(1, width); c.Result = c.position(c.readString(0, width)) }},
 	}
 	if width == wide {
 		for i := range models {
@@ -110,6 +111,17 @@ func (c *Call) copyPadded(width int64) {
 	}
 }
 
+// firstToken returns a pointer into the text that it is given, and cuts it up. Later tokens are not followed.
+func firstToken(c *Call) {
+	if !c.Path.Proves(c.Pool.Truth(c.arg(0))) && !c.arg(0).Has(expr.Objects) {
+		c.Expose(c.arg(0), heap.Wiped, nil)
+		return
+	}
+	length := c.optional(0).readString(0, 1)
+	c.Write(c.arg(0), heap.Span{Kind: heap.Scrambled, Origin: expr.Havoc, Length: length})
+	c.findWithin(length, 1)
+}
+
 func truncatingCopy(c *Call) {
 	c.Result = c.readString(1, 1)
 	c.putTruncated(0, c.Result, c.arg(2), 1)
@@ -159,7 +171,7 @@ func (c *Call) inside(limit, width int64) *expr.Expr {
 }
 
 // findWithin returns a pointer to one of the first count characters of the first argument, or null.
-// Whether the search can fail depends on text that is not followed, so failing is no evidence.
+// Whether the search can fail depends on text that is not followed, so failing is no evidence, unless that comes from outside.
 func (c *Call) findWithin(count *expr.Expr, width int64) {
 	if c.Path.IsZero(count) {
 		c.Result = c.number(0)
@@ -167,8 +179,12 @@ func (c *Call) findWithin(count *expr.Expr, width int64) {
 	}
 	c.read(0, c.Pool.Truth(count), 1, false)
 	found := c.Pool.Truth(c.Observe(expr.Signed(1), c.arg(0), c.arg(1), count))
+	if c.arg(1).Has(expr.Input.Flag()) {
+		// Looking a character up is a test of it.
+		found = c.Pool.Truth(c.Fresh(expr.Havoc, expr.Signed(1), c.arg(1)))
+	}
 	c.either(found, func(c *Call) {
-		c.Result = c.Pool.Add(c.arg(0), c.bytes(c.upTo(expr.Havoc, 0, c.Pool.Plus(count, -1)), width))
+		c.Result = c.Pool.Add(c.arg(0), c.bytes(c.position(c.Pool.Plus(count, -1)), width))
 	}, returns(0))
 }
 

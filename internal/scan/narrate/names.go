@@ -8,6 +8,7 @@ import (
 	"github.com/memward/memward/internal/finding"
 	"github.com/memward/memward/internal/ir"
 	"github.com/memward/memward/internal/scan/expr"
+	"github.com/memward/memward/internal/scan/solver"
 	"github.com/memward/memward/internal/scan/trace"
 )
 
@@ -34,6 +35,10 @@ func calleeName(site trace.Site) string {
 	if intrinsic, found := strings.CutPrefix(callee.Name, "llvm."); found {
 		name, _, _ := strings.Cut(intrinsic, ".")
 		return name
+	}
+	// glibc's headers rename functions for newer standards and large files.
+	if !callee.Defined() {
+		return strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(callee.SourceName, "__isoc99_"), "__isoc23_"), "64")
 	}
 	return callee.SourceName
 }
@@ -114,6 +119,9 @@ func (n *narrator) witness() (values []finding.Value) {
 	add := func(symbol *expr.Expr) {
 		name, k := SymbolName(n.program, n.Proc, symbol), n.Model.Value(symbol)
 		value := strconv.FormatInt(k, 10)
+		if _, t := typedName(n.program, n.Proc, symbol); t.unit != nil && t.unit.Types[t.id].Kind == ir.UnsignedType {
+			value = strconv.FormatUint(uint64(k)&(1<<(8*t.unit.Types[t.id].Size)-1), 10)
+		}
 		if symbol.Pointer {
 			value = "NULL"
 		}
@@ -126,7 +134,8 @@ func (n *narrator) witness() (values []finding.Value) {
 		n.Problem.Margin.Symbols(nameable, add)
 	}
 	for _, c := range slices.Backward(n.Conditions) {
-		if !c.Routine() {
+		// A value that only a merged or implied condition mentions was not needed to get here.
+		if c.Reason != solver.Implied && (c.Test.Op != expr.Any || c.Test.Flags == expr.Param.Flag() || c.Site.Proc != nil) {
 			c.Test.Symbols(nameable, add)
 		}
 	}
@@ -180,7 +189,7 @@ func madeName(symbol *expr.Expr) string {
 	case in.Op != ir.Call && in.Op != ir.Invoke, symbol.Origin == expr.Choice && symbol.Bounds == expr.Signed(1):
 		return ""
 	case symbol.Origin == expr.Input && symbol.Bounds.Lo >= 0 && (in.Shape.Class == ir.Pointer && !symbol.Pointer || strings.Contains(callee, "scanf")):
-		return "the length that " + strings.TrimPrefix(callee, "__isoc99_") + " reads"
+		return "the length that " + callee + " reads"
 	case symbol.Origin == expr.Input && symbol.Bounds == expr.Interval{Hi: expr.LongestText} && !strings.Contains(callee, "read"):
 		return "the length of the text"
 	}

@@ -99,7 +99,7 @@ func (n *narrator) message() string {
 	text := strings.NewReplacer(pairs...).Replace(p.Text)
 	if in := n.at.Instr(); (in.Op == ir.Call || in.Op == ir.Invoke) && n.at.Operand > 0 &&
 		(strings.HasPrefix(text, "read ") || strings.HasPrefix(text, "write ")) {
-		return calleeName(n.at.Site) + "'s " + text
+		return "in " + calleeName(n.at.Site) + ", " + text
 	}
 	return text
 }

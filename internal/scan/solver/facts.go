@@ -71,8 +71,12 @@ func (p *Path) Range(e *expr.Expr) expr.Interval {
 		derived = p.Range(e.Core).Times(e.Scale).Plus(expr.Interval{Lo: e.K, Hi: e.K})
 	case e.IsTest():
 		derived = p.testRange(e)
-	case e.Op == expr.Ite && p.Range(e.Args[0]).Single():
-		derived = p.Range(e.Args[2-p.Range(e.Args[0]).Lo])
+	case e.Op == expr.Ite:
+		if chosen := p.Range(e.Args[0]); chosen.Single() {
+			derived = p.Range(e.Args[2-chosen.Lo])
+		} else {
+			derived = expr.Bound(e, p.Range)
+		}
 	default:
 		derived = expr.Bound(e, p.Range)
 	}
@@ -80,6 +84,14 @@ func (p *Path) Range(e *expr.Expr) expr.Interval {
 		return both
 	}
 	return known
+}
+
+// recorded is Range without a look at the parts of e.
+func (p *Path) recorded(e *expr.Expr) expr.Interval {
+	if e.Op == expr.Sum && e.Core != e {
+		return p.factOn(e.Core).span.Times(e.Scale).Plus(expr.Interval{Lo: e.K, Hi: e.K})
+	}
+	return p.factOn(e).span
 }
 
 func (p *Path) testRange(e *expr.Expr) expr.Interval {
@@ -93,7 +105,7 @@ func (p *Path) testRange(e *expr.Expr) expr.Interval {
 		}
 	case expr.Below, expr.AtLeast:
 		a, b := p.Range(e.Args[0]), p.Range(e.Args[1])
-		gap := p.Range(p.pool.Sub(e.Args[0], e.Args[1]))
+		gap := a.Plus(b.Times(-1)).Meet(p.recorded(p.pool.Sub(e.Args[0], e.Args[1])))
 		sameSign := a.Lo >= 0 && b.Lo >= 0 || a.Hi < 0 && b.Hi < 0
 		holds = sameSign && gap.Hi < 0 || a.Lo >= 0 && b.Hi < 0
 		fails = sameSign && gap.Lo >= 0 || a.Hi < 0 && b.Lo >= 0 || gap == expr.Interval{} || b == expr.Interval{}

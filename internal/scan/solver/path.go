@@ -73,7 +73,7 @@ func (p *Path) Flags() expr.Flags { return p.last.flags }
 
 // FlagsSince returns the origins of the values in the conditions that the path has gained over an earlier one.
 func (p *Path) FlagsSince(earlier *Path) (flags expr.Flags) {
-	for _, c := range p.since(Shared(p, earlier)) {
+	for _, c := range p.Since(earlier) {
 		if c.Reason != Implied && !isNotNull(c.Test) {
 			flags |= c.Test.Flags
 		}
@@ -164,6 +164,9 @@ func (c Condition) Routine() bool { return c.Reason == Implied && isNotNull(c.Te
 
 // Conditions returns the conditions, oldest first.
 func (p *Path) Conditions() []Condition { return p.since(0) }
+
+// Since returns the conditions that the path has gained since it parted from another.
+func (p *Path) Since(other *Path) []Condition { return p.since(Shared(p, other)) }
 
 func (p *Path) since(depth int) []Condition {
 	conditions := make([]Condition, p.last.depth-depth)

@@ -3,6 +3,7 @@ package solver
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,14 +18,26 @@ type script struct {
 	text    strings.Builder
 	names   map[*expr.Expr]string
 	symbols []*expr.Expr
+	allowed expr.Interval
 }
 
 func newScript(tests []*expr.Expr) *script {
-	s := &script{names: map[*expr.Expr]string{}}
+	s := &script{names: map[*expr.Expr]string{}, allowed: expr.Interval{Lo: -widest, Hi: widest}}
+	if slices.ContainsFunc(tests, asksForWide) {
+		s.allowed = expr.Everything()
+	}
 	for _, test := range tests {
 		fmt.Fprintf(&s.text, "(assert %s)\n", s.truth(test))
 	}
 	return s
+}
+
+// asksForWide reports whether a test wants a value to equal one beyond the usual bound.
+func asksForWide(e *expr.Expr) bool {
+	if e.Op == expr.All || e.Op == expr.Any {
+		return slices.ContainsFunc(e.Args, asksForWide)
+	}
+	return e.Op == expr.Within && e.K == e.K2 && (e.K > widest || e.K < -widest)
 }
 
 func literal(k int64) string { return fmt.Sprintf("#x%016x", uint64(k)) }
@@ -54,7 +67,7 @@ func (s *script) name(e *expr.Expr) string {
 		name := "s" + strconv.Itoa(len(s.symbols))
 		s.names[e], s.symbols = name, append(s.symbols, e)
 		fmt.Fprintf(&s.text, "(declare-const %s (_ BitVec 64))\n(assert %s)\n",
-			name, between(name, e.Bounds.Meet(expr.Interval{Lo: -widest, Hi: widest})))
+			name, between(name, e.Bounds.Meet(s.allowed)))
 		return name
 	}
 	sort, term := "(_ BitVec 64)", s.term(e)

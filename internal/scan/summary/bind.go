@@ -68,7 +68,8 @@ func (b *Binding) symbol(e *expr.Expr) *expr.Expr {
 		return s.Load(b.Bind(e.Args[0]), heap.Scalar{Size: e.K, Class: e.Class, Pointer: e.Pointer})
 	case e.Origin == expr.Length:
 		return s.StringLength(b.Bind(e.Args[0]), e.K)
-	case e.Origin == expr.Static || e.Origin == expr.Code || e.Origin == expr.Input && e.Pointer:
+	// These are the same in every call: the addresses of globals, and what the environment holds.
+	case e.Origin == expr.Static || e.Origin == expr.Code || e.Origin == expr.Input && (e.Pointer || e.K2 != 0):
 		return s.Pool.Symbol(spec)
 	}
 	spec.K, spec.Args = int64(expr.Mix(b.name, e.K)), expr.Map(e.Args, b.Bind)

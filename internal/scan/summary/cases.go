@@ -72,6 +72,9 @@ func Outline(exits []Exit, complete bool) Case {
 			}
 		}
 	}
+	if complete {
+		c.Guard = onArguments(exits)
+	}
 	if first.Result == nil || first.Result.Op == expr.Tuple {
 		return c
 	}
@@ -81,6 +84,25 @@ func Outline(exits []Exit, complete bool) Case {
 		c.Result = commonResult(exits)
 	}
 	return c
+}
+
+// onArguments returns what the scalar arguments must be for the function to return.
+func onArguments(exits []Exit) Guard {
+	pool := exits[0].Pool
+	var ways []*expr.Expr
+	for _, e := range exits {
+		var tests []*expr.Expr
+		for _, c := range e.Path.Conditions() {
+			if c.Reason != solver.Implied && c.Test.Flags == expr.Param.Flag() && c.Test.Weight <= 4 && !c.Test.Args[0].Pointer {
+				tests = append(tests, c.Test)
+			}
+		}
+		ways = append(ways, pool.All(tests...))
+	}
+	if test := pool.Any(ways...); test.Op != expr.Const && test.Weight <= 24 {
+		return Guard{{Test: test, Reason: solver.Callee}}
+	}
+	return nil
 }
 
 func alwaysFreed(exits []Exit, base *expr.Expr) bool {

@@ -26,6 +26,8 @@ type Summary struct {
 	Latent []Latent
 	// Outline says that the cases leave out most of what the function does to memory.
 	Outline bool
+	// Stops says that on some paths the function ends the program, or jumps out of its callers.
+	Stops bool
 	// Coarse says that running the function with known arguments would tell more.
 	Coarse bool
 	// Duration is the most events that a path through it has, for ordering traces.

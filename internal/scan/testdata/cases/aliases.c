@@ -61,7 +61,7 @@ static int set_then_get(int *a, int *b) {
 
 int aliased_arguments(void) {
     int table[2] = {0}, i = 9;
-    return table[set_then_get(&i, &i)]; // alarm: stack-buffer-overflow
+    return table[set_then_get(&i, &i)];
 }
 
 void through_union(void) {

@@ -81,7 +81,7 @@ int variadic_fills(void) {
 static void format(char *out, size_t size, const char *pattern, ...) {
     va_list list;
     va_start(list, pattern);
-    vsnprintf(out, size, pattern, list); // miss: stack-buffer-overflow
+    vsnprintf(out, size, pattern, list); // want: stack-buffer-overflow
     va_end(list);
 }
 

@@ -40,5 +40,5 @@ char after_free(void) {
 
 void slices(void) {
     g_slice_free1(8, g_slice_alloc(8));
-    g_free(g_slice_alloc(8)); // miss: mismatched-free
+    g_free(g_slice_alloc(8)); // want: mismatched-free
 }

@@ -154,7 +154,7 @@ size_t every_enumerator(enum colour c) {
     case GREEN: name = "green"; break;
     case BLUE: name = "blue"; break;
     }
-    return strlen(name); // alarm: uninitialized-read
+    return strlen(name);
 }
 
 void fields_in_turn(int a, int b) {

@@ -19,12 +19,12 @@ void lines(FILE *in) {
     if (!fgets(a, sizeof a, in)) return;
     a[strcspn(a, "\n")] = 0;
     strcpy(copy, a);
-    strcpy(small, a); // miss: stack-buffer-overflow
+    strcpy(small, a); // want: stack-buffer-overflow
 }
 
 void whole_line(FILE *in) {
     char a[64], small[8];
-    if (fgets(a, sizeof a, in)) strcpy(small, a); // miss: stack-buffer-overflow
+    if (fgets(a, sizeof a, in)) strcpy(small, a); // want: stack-buffer-overflow
 }
 
 void wrong_capacity(FILE *in) {
@@ -88,9 +88,9 @@ void environment_copied(void) {
     strcpy(path, home); // want: stack-buffer-overflow
 }
 
-void environment_freed(void) { free(getenv("HOME")); } // miss: invalid-free
+void environment_freed(void) { free(getenv("HOME")); } // want: invalid-free
 
-size_t environment_unset(void) { return strlen(getenv("EDITOR")); } // miss: null-deref
+size_t environment_unset(void) { return strlen(getenv("EDITOR")); } // want: null-deref
 
 size_t environment_asked_twice(void) { return getenv("EDITOR") ? strlen(getenv("EDITOR")) : 0; }
 

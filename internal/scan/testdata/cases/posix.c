@@ -28,7 +28,7 @@ void resolved(const char *path) {
 void directory_name(void) {
     char a[64];
     free(getcwd(NULL, 0));
-    getcwd(a, 4096); // miss: stack-buffer-overflow
+    getcwd(a, 4096); // want: stack-buffer-overflow
 }
 
 void link_target(const char *path) {

@@ -46,7 +46,7 @@ int array_after_scope(int n) {
         a[0] = 1;
         p = a;
     }
-    return *p; // miss: use-after-return
+    return *p; // want: use-after-return
 }
 
 static jmp_buf recover;

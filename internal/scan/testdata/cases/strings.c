@@ -90,7 +90,7 @@ void token_outlives(const char *s) {
     if (!p) return;
     char *token = strtok(p, " ");
     free(p);
-    if (token) *token = 0; // miss: use-after-free
+    if (token) *token = 0; // want: use-after-free
 }
 
 void wide_copies(void) {

@@ -83,5 +83,5 @@ int fatal_complaint(int *p) {
 
 int mild_complaint(int *p) {
     if (!p) complain(0);
-    return *p; // miss: null-deref
+    return *p; // want: null-deref
 }
