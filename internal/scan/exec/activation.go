@@ -28,10 +28,30 @@ type activation struct {
 }
 
 func (a *analysis) activate(proc *ir.Proc, caller *activation, calls *trace.Chain, name uint64) *activation {
+	var searcher search.Searcher[*state] = &search.Breadth[*state]{}
+	if a.Search == "dfs" {
+		searcher = &search.Depth[*state]{}
+	}
 	return &activation{
 		analysis: a, proc: proc, body: a.World.Flow.Bodies[proc.ID], caller: caller, calls: calls,
-		searcher: &search.Breadth[*state]{}, outside: &round{name: name},
+		searcher: searcher, outside: &round{name: name},
 	}
+}
+
+// scout follows a path cover of the function, so that every block is reached whatever the full search can afford.
+// It reports errors, but leaves the summary to that search: paths that are followed one by one do not merge well.
+func (a *analysis) scout(entry *state, args []*expr.Expr) {
+	top := a.activate(a.proc, nil, nil, 0)
+	forward := make([][]int32, len(a.proc.Blocks))
+	for from, block := range a.proc.Blocks {
+		forward[from] = slices.DeleteFunc(slices.Clone(block.Succs), func(to int32) bool { return top.body.Order[to] <= top.body.Order[from] })
+	}
+	top.args, top.searcher = slices.Clone(args), search.NewCover[*state](forward)
+	unused := a.unused
+	a.unused, a.scouting = true, true
+	top.run(entry)
+	a.unused, a.scouting, a.budget = unused, false, a.budget+a.result.Steps
+	a.summary.Coarse, a.summary.Stops = false, false
 }
 
 // run follows all paths from the entry, and returns the states in which they end.
@@ -60,22 +80,29 @@ func (a *activation) run(entry *state) []*state {
 			a.dropPaths("too many steps")
 			return a.exits
 		}
-		a.visit(at.Block, states)
+		a.visit(at, states)
 	}
 }
 
 // visit runs a block for the states that have come to it.
-func (a *activation) visit(index int32, states []*state) {
+func (a *activation) visit(at *search.Point[*state], states []*state) {
+	index := at.Block
 	block, current := &a.proc.Blocks[index], states[0].round
 	a.Begin(trace.Site{Proc: a.proc, Index: block.First}, expr.Mix(current.name, -2-int64(a.result.Visits)))
 	if current.loop != nil && current.loop.Header == index && a.closeLoop(states) {
 		return
 	}
-	states = a.reduce(states, a.allowance())
-	if a.caller == nil {
-		a.reached.Add(index)
+	if at.Admitted >= a.allowance() {
+		a.dropPaths("too many paths")
+		return
 	}
+	states = a.reduce(states, a.allowance()-at.Admitted)
+	at.Admitted += len(states)
 	a.result.Visits += len(states)
+	if a.caller == nil && !a.reached.Has(index) {
+		a.reached.Add(index)
+		a.result.CoveringVisits = a.result.Visits
+	}
 	var spare []*state
 	for id := block.First; id < block.End && len(states) > 0; id++ {
 		before := len(states)

@@ -51,6 +51,8 @@ type Result struct {
 	CutShort string
 	// Reached counts the blocks that some path ran, Visits the times that one was run, and Steps the work done.
 	Reached, Visits, Steps int
+	// CoveringVisits is what Visits was when the last new block was reached.
+	CoveringVisits int
 	// Symbols counts the expressions that were made.
 	Symbols int
 	// Ran are the callees that were run in place.
@@ -108,6 +110,8 @@ type analysis struct {
 	occasion occasion
 	// context is reused for every access.
 	context checker.Context
+	// scouting says that only a path cover is being followed.
+	scouting bool
 	// lossy says that the exits found are not all that there are.
 	lossy bool
 }
@@ -118,6 +122,9 @@ const (
 	budgetPerInstr = 60
 	overdraft      = 3
 )
+
+// fewBlocks is the size up to which the full search is sure to afford every path that a cover would have.
+const fewBlocks = 24
 
 // MemoryShort is why an analysis is cut short when Setting.Pressed says so.
 const MemoryShort = "the memory limit was reached"
@@ -141,7 +148,7 @@ func Analyse(ctx context.Context, setting *Setting, proc *ir.Proc, z3 solver.Sol
 		Setting: setting, ctx: ctx, proc: proc,
 		World:   &heap.World{Pool: pool, Program: setting.Program, Flow: setting.Flow},
 		root:    !hasCaller(setting.Flow, proc),
-		budget:  baseBudget + budgetPerInstr*len(proc.Instrs),
+		budget:  (baseBudget + budgetPerInstr*len(proc.Instrs)) * depthOf(setting.Loops).effort,
 		reached: flow.NewSet(len(proc.Blocks)),
 		settled: map[summary.Cause]bool{}, attempts: map[attempt]int{},
 		needs: map[needKey]int{}, passed: map[occasion]bool{},
@@ -156,6 +163,9 @@ func Analyse(ctx context.Context, setting *Setting, proc *ir.Proc, z3 solver.Sol
 	entry := &state{State: heap.NewState(a.World)}
 	a.Begin(trace.Site{Proc: proc}, 0)
 	top.args = a.parameters(entry)
+	if a.Search != "dfs" && a.Search != "bfs" && len(proc.Blocks) > fewBlocks {
+		a.scout(entry.fork(), top.args)
+	}
 	a.summarise(top, top.run(entry))
 	a.result.Reports = slices.DeleteFunc(a.result.Reports, func(r Report) bool { return a.byChance(&r) })
 	a.result.Summary, a.result.Reached, a.result.Symbols = &a.summary, a.reached.Len(), pool.Len()
@@ -226,8 +236,10 @@ func (a *analysis) cutShort(reason string) {
 
 // dropPaths records that some of the function's behaviour will not be seen.
 func (a *analysis) dropPaths(reason string) {
-	a.cutShort(reason)
-	a.lossy = true
+	if !a.scouting {
+		a.cutShort(reason)
+		a.lossy = true
+	}
 }
 
 func (a *analysis) checkCancelled() {

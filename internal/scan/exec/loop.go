@@ -31,14 +31,31 @@ type roundKey struct {
 // closed is the iteration that stands for all those that were not run one by one.
 const closed = math.MaxInt32
 
-// How often a loop is run before it is closed.
+// depth says how often a loop is run before it is closed.
+type depth struct {
+	// guessed is for a loop whose exits depend on what is not known.
+	guessed int32
+	// known is for one that has gone a known way so far, while that takes no more than knownSteps.
+	known      int32
+	knownSteps int
+	// closedForms says that induction variables are solved, and not forgotten like the rest.
+	closedForms bool
+	// effort multiplies a function's budget.
+	effort int
+}
+
+func depthOf(level int) depth {
+	switch level {
+	case 1:
+		return depth{guessed: 2, known: 4, knownSteps: 1000, effort: 1}
+	case 3:
+		return depth{guessed: 5, known: 130, knownSteps: 20_000, closedForms: true, effort: 4}
+	}
+	return depth{guessed: 2, known: 17, knownSteps: 2500, closedForms: true, effort: 1}
+}
+
+// A loop larger than largeLoop, or deeper than deepLoop, is run once.
 const (
-	// guessedRounds is for a loop whose exits depend on what is not known.
-	guessedRounds = 2
-	// knownRounds is for one that has gone a known way so far, while that takes no more than knownSteps.
-	knownRounds = 17
-	knownSteps  = 2500
-	// A loop larger than largeLoop, or deeper than deepLoop, is run once.
 	largeLoop = 400
 	deepLoop  = 2
 )
@@ -110,13 +127,14 @@ func (a *activation) closeLoop(states []*state) bool {
 	if r.iteration == 0 || r.iteration == closed {
 		return false
 	}
-	rounds := int32(guessedRounds)
+	depth := depthOf(a.Loops)
+	rounds := depth.guessed
 	switch known := !slices.ContainsFunc(states, func(s *state) bool { return s.guessed&r.bit() != 0 }); {
-	case a.result.Steps > a.budget:
+	case a.result.Steps > a.budget || a.scouting:
 		rounds = 1
-	case known && int(r.iteration)*r.loop.Size*len(states) < knownSteps>>(2*min(r.loop.Depth-1, 4)):
-		rounds = knownRounds
-	case r.loop.Size > largeLoop || r.loop.Depth > deepLoop:
+	case known && int(r.iteration)*r.loop.Size*len(states) < depth.knownSteps>>(2*min(r.loop.Depth-1, 4)):
+		rounds = depth.known
+	case r.loop.Size > largeLoop*depth.effort || r.loop.Depth > deepLoop:
 		rounds = 1
 	}
 	if r.iteration < rounds {

@@ -15,6 +15,8 @@ const mostStates = 8
 // allowance returns how many states may go on from a point now.
 func (a *analysis) allowance() int {
 	switch spent := a.result.Steps; {
+	case a.scouting:
+		return 2
 	case spent < a.budget/2:
 		return mostStates
 	case spent < a.budget:
@@ -137,6 +139,13 @@ func (s *state) foundNull(other *state) bool {
 	})
 }
 
+// ranOut reports whether s has left a loop on reaching its bound, and other earlier, with the count still in use.
+func (s *state) ranOut(other *state) bool {
+	counter := s.Path.Latest().Counter
+	return counter != nil && s.Path.Range(counter).Single() && !other.Path.Range(counter).Single() &&
+		slices.ContainsFunc(s.registers, func(value *expr.Expr) bool { return value != nil && value.Coefficient(counter) != 0 })
+}
+
 // alike reports whether all but the memory of two states can be merged.
 func alike(x, y *state, slots []int, tolerance heap.Tolerance) bool {
 	m := heap.NewMerger(&x.State, &y.State, tolerance)
@@ -147,7 +156,7 @@ func alike(x, y *state, slots []int, tolerance heap.Tolerance) bool {
 	if x.leaving != y.leaving && (x.OwesAny() || y.OwesAny()) {
 		return false
 	}
-	if tolerance == heap.Alike && (x.foundNull(y) || y.foundNull(x)) {
+	if tolerance == heap.Alike && (x.foundNull(y) || y.foundNull(x) || x.ranOut(y) || y.ranOut(x)) {
 		return false
 	}
 	for _, slot := range slots {

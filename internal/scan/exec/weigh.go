@@ -26,7 +26,7 @@ func (a *activation) weigh(s *state, p *checker.Problem) verdict {
 		}
 	} else if p.Unit != 0 && !strict {
 		// Tests of a size in memory say less than they seem to: the program keeps it above zero, say.
-		bySize := p.Margin.Has(expr.CallerHeap|expr.Imprecise) && (p.Size == nil || p.Size.Op != expr.Const || !offByOne(s, p))
+		bySize := p.Margin.Has(expr.FromCaller|expr.Imprecise) && (p.Size == nil || p.Size.Op != expr.Const || !offByOne(s, p))
 		strict = bySize || a.countedByGuess(s, p)
 	}
 	if p.Kind == finding.NullDeref && depends&expr.Block.Flag() != 0 && !a.UncheckedMalloc && !testedHere(s, p.Base) {
@@ -68,7 +68,7 @@ func (a *activation) steering(s *state, p *checker.Problem) verdict {
 		return report
 	case !a.root:
 		return postpone
-	case origins&expr.CallerHeap == 0 && !p.Base.From(expr.FromCaller) && parametersChecked(p, related, s.Path.Range(p.Margin).Lo < -farOff):
+	case origins&expr.CallerHeap == 0 && !p.Base.From(expr.FromCaller) && parametersChecked(p, related, p.Strict || s.Path.Range(p.Margin).Lo < -farOff):
 		return report
 	}
 	return dismiss

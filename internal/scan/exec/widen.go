@@ -80,7 +80,7 @@ func (w *widening) variable(variable int32, now *expr.Expr) *expr.Expr {
 	}
 	at := slices.IndexFunc(w.loop.Inductions, func(i flow.Induction) bool { return i.Variable == variable })
 	switch {
-	case now != nil && at >= 0:
+	case now != nil && at >= 0 && depthOf(w.Loops).closedForms:
 		value := w.Pool.AddScaled(now, w.counter(w.s.round), w.loop.Inductions[at].Step)
 		if shape.Bits < 32 {
 			return w.Pool.Wrap(value, int64(shape.Bits))

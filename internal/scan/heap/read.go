@@ -133,7 +133,7 @@ func (s *State) readStale(r *Region, cell Cell, offset *expr.Expr, as Scalar) re
 	got.ambiguous = !r.Owned()
 	old := cell.Value
 	if old == nil || int64(cell.Size) != as.Size || r.Kind == Stack && r.Size.Is(as.Size) ||
-		as.Pointer && (s.Path.IsZero(old) || s.Region(old).Dead()) {
+		as.Pointer && (s.Path.IsZero(old) || s.pointsToDead(old)) {
 		return got
 	}
 	// Only the first value matters, and a chain of them would be walked over and over.
@@ -147,6 +147,11 @@ func (s *State) readStale(r *Region, cell Cell, offset *expr.Expr, as Scalar) re
 	spec.Origin, spec.Args = expr.Stale, []*expr.Expr{old}
 	got.value = s.Pool.Symbol(spec)
 	return got
+}
+
+func (s *State) pointsToDead(pointer *expr.Expr) bool {
+	r, _ := s.Locate(pointer)
+	return r.Dead()
 }
 
 func (s *State) readSpans(r *Region, offset *expr.Expr, as Scalar) reading {

@@ -127,27 +127,31 @@ func (s *State) Release(address *expr.Expr, at *trace.Chain) *Region {
 	r, _ := s.target(address)
 	if !r.Dead() {
 		if r.Kind == Foreign || r.Kind == Heap && r.Exposure&Escaped != 0 {
-			s.unlink(r.Base)
+			s.unlink(r)
 		}
 		r.Died, r.Cells, r.Spans, r.Fill = at, nil, nil, Unknown
 	}
 	return r
 }
 
-// unlink doubts the pointers to a block that is being freed, where a write through some other pointer may
-// have replaced them. Pointers whose objects are not known are otherwise taken not to alias, but removing
+// unlink doubts the pointers to a block that is being freed, if the program has written through a pointer that
+// it read from the block. Pointers whose objects are not known are otherwise taken not to alias, but removing
 // a node from a linked structure depends on their doing so.
-func (s *State) unlink(base *expr.Expr) {
-	for _, holder := range slices.Clone(s.regions) {
-		if holder.Owned() && holder.Exposure&Escaped == 0 {
-			continue
+func (s *State) unlink(node *Region) {
+	writtenThrough := func(link Cell) bool {
+		if link.Value == nil || link.Value.Op != expr.Symbol || link.Value == node.Base {
+			return false
 		}
+		at, found := s.search(link.Value)
+		return found && !s.regions[at].Owned() &&
+			slices.ContainsFunc(s.regions[at].Cells, func(c Cell) bool { return c.Written && c.Size == link.Size })
+	}
+	if !slices.ContainsFunc(node.Cells, writtenThrough) {
+		return
+	}
+	for _, holder := range slices.Clone(s.regions) {
 		for i, cell := range holder.Cells {
-			mayAlias := func(other Cell) bool { return other.Written && other.Size == cell.Size && other.Class == cell.Class }
-			overwrites := func(r *Region) bool {
-				return r.Kind == Foreign && r.Base != holder.Base && r.Base != base && slices.ContainsFunc(r.Cells, mayAlias)
-			}
-			if cell.Value == base && slices.ContainsFunc(s.regions, overwrites) {
+			if !cell.Stale && cell.Value.Coefficient(node.Base) == 1 && (!holder.Owned() || holder.Exposure&(Escaped|Wiped) != 0) {
 				s.Edit(holder.Base).Cells[i].Stale = true
 			}
 		}

@@ -107,7 +107,7 @@ func (s *State) runAt(r *Region, at *expr.Expr, width int64) run {
 		left := s.Pool.Add(ahead, span.Length)
 		switch start, end := s.Path.Range(ahead), s.Path.Range(left); {
 		case end.Hi <= 0:
-		case start.Hi <= 0 && (end.Lo > 0 || ahead.Is(0)):
+		case start.Hi <= 0 && (end.Lo > 0 || ahead.Is(0) || end.Lo == 0 && span.Kind == Repeated && span.Value.Is(0)):
 			return s.clip(s.runIn(r, span, at, width), s.nearer(limit, left))
 		case start.Lo >= 0:
 			limit = s.nearer(limit, ahead)
