@@ -77,6 +77,15 @@ func (a *activation) inMember(s *state, operand int, address *expr.Expr, access 
 	return access
 }
 
+func (a *activation) passesMember(operand int) bool {
+	operands := a.Site.Instr().Args
+	if operand >= len(operands) {
+		return false
+	}
+	_, ok := a.body.Bound(operands[operand])
+	return ok
+}
+
 // inspect shows the checkers an access or a release.
 func (a *activation) inspect(s *state, r *heap.Region, need *summary.Need) []checker.Problem {
 	releases := need.Access.Length == nil

@@ -38,7 +38,10 @@ func (a *activation) uphold(cause summary.Cause) {
 func (a *activation) wakeLatent(s *state, call *application) {
 	a.occasion = occasion{}
 	for _, latent := range call.summary.Latent {
-		if a.settled[latent.Cause] {
+		// These would be dismissed whatever the call passes.
+		hopeless := !latent.Provisional && (latent.Problem.Guarded || latent.Problem.Strict && latent.Problem.Margin == nil) &&
+			s.Path.Flags()&expr.Imprecise != 0
+		if hopeless || a.settled[latent.Cause] {
 			continue
 		}
 		var p checker.Problem

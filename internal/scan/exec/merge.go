@@ -33,8 +33,24 @@ func (a *analysis) reduce(states []*state, limit int) []*state {
 		return states
 	}
 	states = a.merge(a.keepBest(states, mostMerged), heap.Alike, 1)
-	states = a.merge(states, heap.Scalars, limit)
-	return a.keepBest(a.merge(states, heap.Pointers, limit), limit)
+	enough := limit
+	if a.result.Steps > smallWork && !slices.ContainsFunc(states, (*state).promising) {
+		enough = min(limit, fewStates)
+	}
+	states = a.merge(states, heap.Scalars, enough)
+	return a.keepBest(a.merge(states, heap.Pointers, enough), limit)
+}
+
+// Once a function has taken more than smallWork steps its summary will not be exact, and paths that promise
+// no report are merged down to fewStates.
+const (
+	smallWork = 600
+	fewStates = 2
+)
+
+// promising reports whether keeping a path apart may lead to a report.
+func (s *state) promising() bool {
+	return s.Path.Flags()&(expr.CallerHeap|expr.Imprecise) == 0 || s.OwesAny()
 }
 
 // mostMerged is how many states at one point are tried for merging.

@@ -32,7 +32,7 @@ func keyOf(need *summary.Need) needKey {
 
 // wanted reports whether callers should be told of an access.
 func (a *activation) wanted(s *state, r *heap.Region, need *summary.Need) bool {
-	if a.unused || r.Kind != heap.Foreign || r.Dead() || s.Path.Weight() > heaviestGuard || len(a.summary.Needs) >= 4*mostNeeds ||
+	if a.unused || r.Kind != heap.Foreign || r.Dead() || s.Path.Weight() > heaviestGuard || len(a.summary.Needs) >= 2*mostNeeds ||
 		!r.Base.From(expr.Param.Flag()|expr.Initial.Flag()) {
 		return false
 	}
@@ -118,7 +118,11 @@ func (a *activation) meet(s *state, call *application, callee *summary.Need) boo
 	b := call.peek
 	r, start := s.Locate(b.Bind(callee.Base))
 	passOn := r.Kind == heap.Foreign && !r.Dead() && !s.IsNull(r)
-	if passOn && len(callee.After) == 0 && callee.Base.Origin != expr.Param && (a.unused || !r.Base.From(expr.FromCaller)) {
+	deaf := a.unused || !r.Base.From(expr.FromCaller) || s.Path.Weight() > heaviestGuard || len(a.summary.Needs) >= 2*mostNeeds
+	if passOn && deaf && len(callee.After) == 0 && (callee.Base.Origin != expr.Param || !a.passesMember(1+int(callee.Base.K))) {
+		if len(callee.Guard) == 0 && callee.Access.Length != nil {
+			a.survived(s, r, callee)
+		}
 		return true
 	}
 	need := summary.Need{Base: r.Base, Offset: a.Pool.Add(start, b.Bind(callee.Offset)), Access: callee.Access.Map(b.Bind), Family: callee.Family, Optional: callee.Optional}
@@ -142,7 +146,8 @@ func (a *activation) meet(s *state, call *application, callee *summary.Need) boo
 	unguarded := a.inspect(s, r, &need)
 	a.tally(s, r, operand, callee.At, unguarded)
 	suspect := len(unguarded) > 0
-	if passOn = a.wanted(s, r, &need) && callee.At.Depth() < longestChain; !suspect && !passOn {
+	passOn = s.Path.Weight()+callee.Guard.Weight() <= heaviestGuard && a.wanted(s, r, &need) && callee.At.Depth() < longestChain
+	if !suspect && !passOn {
 		if len(callee.Guard) == 0 {
 			a.survived(s, r, &need)
 		}

@@ -90,7 +90,9 @@ type Expr struct {
 	Origin Origin
 	// Pointer marks a symbol that is known to be an address.
 	Pointer bool
-	Flags   Flags
+	// Constrained is set once any path has a fact about the expression, which spares looking for one in vain.
+	Constrained bool
+	Flags       Flags
 	// Weight is the size of the expression as a tree, capped.
 	Weight uint16
 	// ID counts up within a pool.

@@ -152,7 +152,8 @@ func (s *State) unlink(node *Region) {
 	for _, holder := range slices.Clone(s.regions) {
 		for i, cell := range holder.Cells {
 			if !cell.Stale && cell.Value.Coefficient(node.Base) == 1 && (!holder.Owned() || holder.Exposure&(Escaped|Wiped) != 0) {
-				s.Edit(holder.Base).Cells[i].Stale = true
+				changed := s.Edit(holder.Base)
+				changed.Cells[i].Stale, changed.version = true, s.Name()
 			}
 		}
 	}

@@ -40,6 +40,7 @@ func (p *Path) search(e *expr.Expr) (int, bool) {
 }
 
 func (p *Path) record(f fact) {
+	f.of.Constrained = true
 	if p.shared {
 		p.facts, p.shared = append(make([]fact, 0, len(p.facts)+3), p.facts...), false
 	}
@@ -51,15 +52,17 @@ func (p *Path) record(f fact) {
 }
 
 func (p *Path) factOn(e *expr.Expr) fact {
-	if at, found := p.search(e); found {
-		return p.facts[at]
+	if e.Constrained {
+		if at, found := p.search(e); found {
+			return p.facts[at]
+		}
 	}
 	return fact{id: e.ID, of: e, span: e.Bounds}
 }
 
 // Range returns an interval that holds e on this path.
 func (p *Path) Range(e *expr.Expr) expr.Interval {
-	if e.Op == expr.Const || len(p.facts) == 0 {
+	if e.Op <= expr.Symbol && !e.Constrained || len(p.facts) == 0 {
 		return e.Bounds
 	}
 	known := p.factOn(e).span
@@ -110,16 +113,7 @@ func (p *Path) testRange(e *expr.Expr) expr.Interval {
 		holds = sameSign && gap.Hi < 0 || a.Lo >= 0 && b.Hi < 0
 		fails = sameSign && gap.Lo >= 0 || a.Hi < 0 && b.Lo >= 0 || gap == expr.Interval{} || b == expr.Interval{}
 	default:
-		low, high := int64(1), int64(0)
-		least, most := int64(1), int64(0)
-		for _, arg := range e.Args {
-			r := p.Range(arg)
-			low, high, least, most = min(low, r.Lo), max(high, r.Lo), min(least, r.Hi), max(most, r.Hi)
-		}
-		if e.Op == expr.All {
-			return expr.Interval{Lo: low, Hi: least}
-		}
-		return expr.Interval{Lo: high, Hi: most}
+		return p.connectiveRange(e)
 	}
 	if e.Op == expr.Outside || e.Op == expr.AtLeast {
 		holds, fails = fails, holds
@@ -131,6 +125,21 @@ func (p *Path) testRange(e *expr.Expr) expr.Interval {
 		return expr.Interval{}
 	}
 	return expr.Interval{Hi: 1}
+}
+
+func (p *Path) connectiveRange(e *expr.Expr) expr.Interval {
+	decisive, result := int64(0), expr.Interval{Lo: 1, Hi: 1}
+	if e.Op == expr.Any {
+		decisive, result = 1, expr.Interval{}
+	}
+	for _, arg := range e.Args {
+		r := p.Range(arg)
+		if r.Single() && r.Lo == decisive {
+			return r
+		}
+		result = result.Join(r)
+	}
+	return result
 }
 
 // learn adds what the test implies to the facts, and reports whether they still hold together.
@@ -273,12 +282,15 @@ func (p *Path) narrowRelated(e *expr.Expr, depth int) bool {
 // joinFacts returns what holds on both paths.
 func joinFacts(a, b *Path) []fact {
 	joined := make([]fact, 0, min(len(a.facts), len(b.facts))+3)
+	rest := b.facts
 	for _, f := range a.facts {
-		at, found := b.search(f.of)
-		if !found {
+		for len(rest) > 0 && rest[0].id < f.id {
+			rest = rest[1:]
+		}
+		if len(rest) == 0 || rest[0].id != f.id {
 			continue
 		}
-		other := b.facts[at]
+		other := rest[0]
 		f.span = f.span.Join(other.span)
 		if f.holes != other.holes {
 			f.holes = commonHoles(f.holes, other)

@@ -43,10 +43,7 @@ func nameable(r *heap.Region) bool {
 
 // Weight estimates the work of applying the case.
 func (c Case) Weight() int {
-	weight := 0
-	for _, condition := range c.Guard {
-		weight += int(condition.Test.Weight)
-	}
+	weight := c.Guard.Weight()
 	for _, r := range c.Regions {
 		weight += 2 + len(r.Cells) + 4*len(r.Spans)
 		r.Values(func(value *expr.Expr) { weight += int(value.Weight) })

@@ -82,6 +82,14 @@ type Cause struct {
 	Site, Origin trace.Site
 }
 
+// Weight is the total size of the guard's tests.
+func (g Guard) Weight() (weight int) {
+	for _, c := range g {
+		weight += int(c.Test.Weight)
+	}
+	return weight
+}
+
 // Map returns the guard with each expression rewritten by f.
 func (g Guard) Map(f func(*expr.Expr) *expr.Expr) Guard {
 	mapped := make(Guard, len(g))
