@@ -100,6 +100,13 @@ func (a *activation) callProc(s *state, callee *ir.Proc, args []*expr.Expr) []*s
 	if !callee.Defined() {
 		return a.opaque(s, effects, args, expr.External)
 	}
+	if a.NoSummaries {
+		if a.World.Flow.Recursive[callee.ID] {
+			return a.opaque(s, effects, args, expr.Havoc)
+		}
+		a.budget += budgetPerInstr * len(callee.Instrs)
+		return a.runCallee(s, callee, args)
+	}
 	known := a.Summary(callee, a.analysis.proc)
 	if a.worthRunning(s, callee, known, args) {
 		return a.runCallee(s, callee, args)
