@@ -61,7 +61,11 @@ func invalidFree() Checker {
 	return Checker{
 		Name: "invalid-free",
 		Doc:  "What is released is not the start of a heap block.",
-		OnFree: func(c *Context, _ string) {
+		OnFree: func(c *Context, family string) {
+			// The wrong form of delete is also off by the count that precedes an array.
+			if c.mismatched(family) {
+				return
+			}
 			switch c.Region.Kind {
 			case heap.Stack, heap.Global:
 				c.Raise(Problem{Kind: finding.InvalidFree, Text: "{here} is given {object}, which is not on the heap"})
@@ -78,12 +82,16 @@ func invalidFree() Checker {
 	}
 }
 
+func (c *Context) mismatched(family string) bool {
+	return c.Region.Kind == heap.Heap && c.Region.Family != family && c.Region.Family != "" && family != ""
+}
+
 func mismatchedFree() Checker {
 	return Checker{
 		Name: "mismatched-free",
 		Doc:  "A block is released by another family of functions than allocated it.",
 		OnFree: func(c *Context, family string) {
-			if c.Region.Kind == heap.Heap && c.Region.Family != family && c.Region.Family != "" && family != "" {
+			if c.mismatched(family) {
 				c.Raise(Problem{Kind: finding.MismatchedFree, Text: "memory from {allocator} is released by {here}"})
 			}
 		},

@@ -118,8 +118,8 @@ type analysis struct {
 
 // The budget of steps: when it is spent, only one path goes on from each point; at its multiple, none.
 const (
-	baseBudget     = 12_000
-	budgetPerInstr = 60
+	baseBudget     = 8_000
+	budgetPerInstr = 30
 	overdraft      = 3
 )
 

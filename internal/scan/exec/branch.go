@@ -36,10 +36,7 @@ func (a *activation) leaveBlock(s *state, id int32, in *ir.Instr) {
 		}
 		a.finish(s)
 	case ir.Resume:
-		if s.thrown = a.value(s, in.Args[0]); s.thrown.Op == expr.Tuple {
-			s.thrown = s.thrown.Args[len(s.thrown.Args)-1]
-		}
-		a.finish(s)
+		a.resume(s, a.value(s, in.Args[0]))
 	default:
 	}
 }

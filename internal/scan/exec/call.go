@@ -10,12 +10,13 @@ import (
 	"github.com/memward/memward/internal/scan/heap"
 	"github.com/memward/memward/internal/scan/model"
 	"github.com/memward/memward/internal/scan/solver"
-	"github.com/memward/memward/internal/scan/summary"
 )
 
 // call runs a call, and appends the states that go on after it in the block.
 func (a *activation) call(s *state, id int32, in *ir.Instr, next []*state) []*state {
 	site := a.Site
+	a.supposeThrow(s, id, in)
+	a.Site = site
 	ends := a.transfer(s, id, in)
 	a.summary.Stops = a.summary.Stops || len(ends) == 0
 	for _, after := range ends {
@@ -23,11 +24,8 @@ func (a *activation) call(s *state, id int32, in *ir.Instr, next []*state) []*st
 		result := after.result
 		after.result = nil
 		switch {
-		case after.thrown != nil && in.Op == ir.Invoke:
-			a.jump(after, in.Block, a.proc.Blocks[in.Block].Succs[1])
-			continue
 		case after.thrown != nil:
-			a.finish(after)
+			a.unwind(after, in)
 			continue
 		case in.Shape.Class == ir.Void:
 		case result == nil:
@@ -111,53 +109,11 @@ func (a *activation) callProc(s *state, callee *ir.Proc, args []*expr.Expr) []*s
 	if a.worthRunning(s, callee, known, args) {
 		return a.runCallee(s, callee, args)
 	}
+	a.inheritCoarse(callee, known, args)
 	if known == nil {
 		return a.opaque(s, effects, args, expr.Havoc)
 	}
 	return a.apply(s, callee, known, args)
-}
-
-// Limits on running a callee in place of using its summary.
-const (
-	deepestRun = 3
-	largestRun = 250
-)
-
-// worthRunning reports whether the call knows something that the callee's summary cannot make use of.
-func (a *activation) worthRunning(s *state, callee *ir.Proc, known *summary.Summary, args []*expr.Expr) bool {
-	aliased := known != nil && len(known.Cases) > 0 && a.World.Flow.Effects[callee.ID].WritesArg != 0 && overlap(s, args)
-	if known != nil && !known.Coarse && !aliased || len(callee.Instrs) > largestRun || a.calls.Depth() >= deepestRun || a.result.Steps > a.budget/2 {
-		return false
-	}
-	recursions := 0
-	for running := a; running != nil; running = running.caller {
-		if running.proc == callee {
-			recursions++
-		}
-	}
-	if recursions > 0 && a.caller != nil && !slices.ContainsFunc(args, s.Owes) {
-		return false
-	}
-	informative := func(arg *expr.Expr) bool {
-		if arg.From(expr.Code.Flag()) {
-			return true
-		}
-		r, _ := s.Locate(arg)
-		holds := false
-		r.Values(func(value *expr.Expr) { holds = holds || value.From(expr.Code.Flag()) || s.Owes(value) })
-		return holds || s.Owes(arg) || r.Kind == heap.Global && r.Fill == heap.Initializer && len(s.Static(r.Base).Addresses) > 0
-	}
-	return aliased || slices.ContainsFunc(args, informative)
-}
-
-// overlap reports whether two arguments are the same pointer, which a summary takes them not to be.
-func overlap(s *state, args []*expr.Expr) bool {
-	for i, arg := range args {
-		if base, _ := s.Pool.Split(arg); base.Pointer && slices.Contains(args[:i], arg) {
-			return true
-		}
-	}
-	return false
 }
 
 // runCallee runs a function in a child activation.
@@ -233,20 +189,13 @@ func exposure(effects flow.Effects, argument int) (how heap.Exposure) {
 // opaque runs code that is not followed, by what it may do at most.
 func (a *activation) opaque(s *state, effects flow.Effects, args []*expr.Expr, origin expr.Origin) []*state {
 	a.suffer(s, effects, args)
-	var after []*state
-	if in := a.Site.Instr(); effects.MayThrow && in.Op == ir.Invoke {
-		thrown := s.fork()
-		if thrown.thrown = a.FreshPointer(expr.Havoc); effects.NoReturn || thrown.assume(a.Pool.Truth(a.Fresh(expr.Havoc, expr.Signed(1))), solver.Callee) {
-			after = append(after, thrown)
-		}
-	}
 	if effects.NoReturn {
-		return after
+		return nil
 	}
 	if shape := a.Site.Instr().Shape; shape.Class != ir.Void {
 		s.result = a.unknown(shape, origin, args...)
 	}
-	return append(after, s)
+	return []*state{s}
 }
 
 func (a *activation) suffer(s *state, effects flow.Effects, args []*expr.Expr) {
@@ -274,10 +223,4 @@ func (a *activation) resultUsed() bool {
 		}
 	}
 	return false
-}
-
-// land starts the handling of an exception. The selector says which clause catches it.
-func (a *activation) land(s *state, id int32, _ *ir.Instr) {
-	s.thrown = nil
-	a.set(s, id, a.Pool.Tuple(a.FreshPointer(expr.Havoc), a.Fresh(expr.Havoc, expr.Signed(32))))
 }

@@ -22,7 +22,7 @@ func callAccess(pool *expr.Pool) checker.Access { return checker.Access{Length: 
 
 func (a *activation) callModel(s *state, m *model.Model, args []*expr.Expr) []*state {
 	run := &machine{activation: a, states: []*state{s}}
-	run.calls = []*model.Call{{State: &s.State, Machine: run, Args: args}}
+	run.calls = []*model.Call{{State: &s.State, Machine: run, Args: args, Caught: s.caught}}
 	m.Run(run.calls[0])
 	a.result.Steps += 2 * len(args)
 	var after []*state
@@ -32,7 +32,7 @@ func (a *activation) callModel(s *state, m *model.Model, args []*expr.Expr) []*s
 			continue
 		}
 		s := run.states[i]
-		s.result, s.thrown = c.Result, c.Thrown
+		s.result, s.thrown, s.caught = c.Result, c.Thrown, c.Caught
 		switch shape := a.Site.Instr().Shape; {
 		case shape.Class == ir.Void || c.Thrown != nil:
 		case c.Result == nil:
@@ -104,6 +104,28 @@ func (m *machine) MemberSize(argument int) int64 {
 		v = in.Args[0]
 	}
 	return 0
+}
+
+// Coarse implements model.Machine.
+func (m *machine) Coarse() { m.summary.Coarse = true }
+
+// Shared implements model.Machine.
+func (m *machine) Shared(c *model.Call, block *expr.Expr) bool {
+	s, holders := m.state(c), 0
+	count := func(value *expr.Expr) {
+		if value != nil && value.Has(expr.Block.Flag()) {
+			if base, _ := m.Pool.Split(value); base == block {
+				holders++
+			}
+		}
+	}
+	for _, r := range s.Regions() {
+		r.Values(count)
+	}
+	for _, root := range m.roots(s) {
+		count(root)
+	}
+	return holders > 1
 }
 
 // Variadic implements model.Machine.

@@ -56,7 +56,7 @@ func depthOf(level int) depth {
 
 // A loop larger than largeLoop, or deeper than deepLoop, is run once.
 const (
-	largeLoop = 400
+	largeLoop = 200
 	deepLoop  = 2
 )
 
@@ -134,7 +134,7 @@ func (a *activation) closeLoop(states []*state) bool {
 		rounds = 1
 	case known && int(r.iteration)*r.loop.Size*len(states) < depth.knownSteps>>(2*min(r.loop.Depth-1, 4)):
 		rounds = depth.known
-	case r.loop.Size > largeLoop*depth.effort || r.loop.Depth > deepLoop:
+	case r.loop.Size > largeLoop*depth.effort || r.loop.Depth > deepLoop || a.result.Steps > a.budget/2:
 		rounds = 1
 	}
 	if r.iteration < rounds {

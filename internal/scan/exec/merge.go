@@ -165,7 +165,7 @@ func (s *state) ranOut(other *state) bool {
 // alike reports whether all but the memory of two states can be merged.
 func alike(x, y *state, slots []int, tolerance heap.Tolerance) bool {
 	m := heap.NewMerger(&x.State, &y.State, tolerance)
-	if x.faulted != y.faulted || x.thrown != y.thrown || !m.Compatible(x.result, y.result) {
+	if x.faulted != y.faulted || x.thrown != y.thrown || x.caught != y.caught || !m.Compatible(x.result, y.result) {
 		return false
 	}
 	// A leak is reported with the return statement that it happens at.

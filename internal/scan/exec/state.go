@@ -27,6 +27,8 @@ type state struct {
 	leaving int32
 	// result or thrown are set once the activation has ended.
 	result, thrown *expr.Expr
+	// caught is the type of the exception that is being handled.
+	caught *expr.Expr
 }
 
 type note struct {

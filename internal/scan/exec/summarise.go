@@ -28,7 +28,7 @@ func (a *analysis) summarise(top *activation, states []*state) {
 	for _, s := range states {
 		a.summary.Duration = max(a.summary.Duration, min(s.time, 1<<12))
 	}
-	a.summary.Cases = a.cases(states)
+	a.summary.Cases = a.cases(a.withoutSupposed(states))
 	a.summary.Coarse = a.summary.Coarse || a.summary.Outline
 	a.summary.Seal()
 }

@@ -21,6 +21,10 @@ type Machine interface {
 	Here(c *Call, argument int) *trace.Chain
 	// MemberSize returns the size of the struct member that an argument points to the start of, or 0.
 	MemberSize(argument int) int64
+	// Coarse notes that the model would do better in a caller that knows the arguments.
+	Coarse()
+	// Shared reports whether there is more than one pointer into a block.
+	Shared(c *Call, block *expr.Expr) bool
 	// Variadic returns the address of the calling function's variable arguments, or nil.
 	Variadic() *expr.Expr
 }
@@ -36,6 +40,8 @@ type Call struct {
 	Stopped bool
 	// Thrown, if not nil, is the type of the exception that the call throws.
 	Thrown *expr.Expr
+	// Caught is the type of the exception that is being handled, or nil.
+	Caught *expr.Expr
 
 	mayBeNull int // the argument, counted from 1, whose next accesses allow null
 }

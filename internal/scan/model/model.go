@@ -26,7 +26,7 @@ type Model struct {
 	//	w  writes an object      o  the same, or null
 	//	k  keeps the pointer     c  calls the function
 	//	b  borrows the pointer: may read and write through it, or not
-	//	W  writes                K  keeps or frees
+	//	W  writes                K  keeps or frees; X  and writes
 	//	A  the result points into it; B  and it is written
 	//	*  the letter before goes for the remaining arguments too
 	//	!  (alone, last) the function does not return
@@ -43,7 +43,7 @@ type Table struct {
 func NewTable(declared []Model) *Table {
 	return &Table{
 		builtin: index(slices.Concat(allocationModels(), memoryModels(), stringModels(1), stringModels(wide), formatModels(),
-			inputModels(), posixModels(), glibModels(), runtimeModels(), cxxModels())),
+			inputModels(), posixModels(), glibModels(), runtimeModels(), cxxModels(), exceptionModels(), nodeModels())),
 		declared: index(declared),
 	}
 }
@@ -97,6 +97,9 @@ func (m *Model) Effects() flow.External {
 		case 'w', 'o', 'b', 'W':
 			effects.Writes |= 1 << i
 		case 'k', 'K':
+			effects.Keeps |= 1 << i
+		case 'X':
+			effects.Writes |= 1 << i
 			effects.Keeps |= 1 << i
 		case 'B':
 			effects.Writes |= 1 << i
