@@ -116,6 +116,9 @@ cases:
 		c.Guard = nil
 		c = c.Map(call.read.Bind)
 		c.Guard = guard
+		if n := len(guard); n > 0 && c.Result != nil && c.Result.Op == expr.Const && int64(int32(c.Result.K)) == c.Result.K {
+			guard[n-1].Site, guard[n-1].Edge = a.Site, int32(c.Result.K)
+		}
 		cases = append(cases, c)
 	}
 	return cases, assumed
@@ -175,10 +178,12 @@ func (a *activation) enact(s, before *state, call *application, c summary.Case) 
 	a.result.Steps += len(c.Regions)
 }
 
-// indistinct reports whether the caller cannot tell, by the result, one way that a call ended from the others.
-func (a *activation) indistinct(s *state, ways []*state) bool {
-	return s.result == nil || !a.resultUsed() || slices.ContainsFunc(ways, func(way *state) bool {
-		return way != s && way.result != nil && (way.result == s.result || way.result.Op != expr.Const && s.result.Op != expr.Const)
+// twins returns the other ways that a call ended which the caller cannot tell from s by the result.
+func (a *activation) twins(s *state, ways []*state) []*state {
+	blind := s.result == nil || !a.resultUsed()
+	return slices.DeleteFunc(slices.Clone(ways), func(way *state) bool {
+		same := blind || way.result == s.result || way.result != nil && way.result.Op != expr.Const && s.result.Op != expr.Const
+		return way == s || !same || way.thrown != s.thrown
 	})
 }
 
@@ -190,13 +195,13 @@ func (a *activation) distrust(s *state, callee *ir.Proc, args []*expr.Expr, sinc
 	if len(ways) < 2 || reasons&(lost|expr.CallerHeap|expr.Block.Flag()) == 0 {
 		return
 	}
-	indistinct := a.indistinct(s, ways)
-	if !indistinct && reasons&lost == 0 {
+	twins := a.twins(s, ways)
+	if len(twins) == 0 && reasons&lost == 0 {
 		return
 	}
 	for _, r := range slices.Clone(s.Regions()) {
 		spared := func(way *state) bool { other := way.Region(r.Base); return !other.Dead() && !way.IsNull(other) }
-		if indistinct && r.Dead() && r.Kind != heap.Stack && r.Died.Time >= since && slices.ContainsFunc(ways, spared) {
+		if r.Dead() && r.Kind != heap.Stack && r.Died.Time >= since && slices.ContainsFunc(twins, spared) {
 			s.Edit(r.Base).Doubtful = true
 		}
 	}

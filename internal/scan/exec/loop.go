@@ -137,6 +137,10 @@ func (a *activation) closeLoop(states []*state) bool {
 	case r.loop.Size > largeLoop*depth.effort || r.loop.Depth > deepLoop || a.result.Steps > a.budget/2:
 		rounds = 1
 	}
+	// Two nodes are the fewest that tell freeing a list from freeing its head.
+	if rounds == depth.guessed && r.loop.Depth == 1 && slices.ContainsFunc(states, func(s *state) bool { return s.OwesChain() }) {
+		rounds++
+	}
 	if r.iteration < rounds {
 		return false
 	}

@@ -128,7 +128,7 @@ const farOff = 1 << 20
 // rejects reports whether the side of a branch that was not taken goes straight out of the function.
 func rejects(c solver.Condition) bool {
 	if c.Site.Proc == nil || c.Site.Instr().Op != ir.Branch {
-		return c.Site.Proc == nil
+		return c.Reason == solver.Callee
 	}
 	proc := c.Site.Proc
 	block := proc.Blocks[proc.Blocks[c.Site.Instr().Block].Succs[1-c.Edge]]

@@ -245,3 +245,12 @@ func (s *State) Held(base *expr.Expr) bool {
 
 // OwesAny reports whether any block still has to be freed.
 func (s *State) OwesAny() bool { return slices.ContainsFunc(s.regions, s.owed) }
+
+// OwesChain reports whether one block that has to be freed points to another from the same allocation.
+func (s *State) OwesChain() bool {
+	return slices.ContainsFunc(s.regions, func(r *Region) bool {
+		return s.owed(r) && slices.ContainsFunc(s.regions, func(next *Region) bool {
+			return next != r && s.owed(next) && next.Base.Site == r.Base.Site && r.Holds(next.Base)
+		})
+	})
+}

@@ -37,10 +37,19 @@ func calleeName(site trace.Site) string {
 		return name
 	}
 	// glibc's headers rename functions for newer standards and large files.
-	if !callee.Defined() {
+	if !callee.Defined() && !strings.HasPrefix(callee.Name, "_Z") {
 		return strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(callee.SourceName, "__isoc99_"), "__isoc23_"), "64")
 	}
-	return callee.SourceName
+	return familiar(callee.SourceName)
+}
+
+// familiar gives a name of the C++ library as programs write it.
+func familiar(name string) string {
+	if !strings.HasPrefix(name, "std::") && !strings.HasPrefix(name, "__gnu_cxx::") {
+		return name
+	}
+	return strings.NewReplacer("__cxx11::", "", "basic_", "", "__shared_ptr_access", "shared_ptr", "__shared_ptr", "shared_ptr",
+		"__gnu_cxx::__normal_iterator", "iterator", "[abi:cxx11]", "").Replace(name)
 }
 
 // actor names the function that made or released a block, as the function with the error sees it.
@@ -48,7 +57,7 @@ func actor(place, at *trace.Chain) string {
 	if place == nil {
 		return "the allocator"
 	}
-	return calleeName(place.Apart(at).Site)
+	return calleeName(userSite(place, at))
 }
 
 func operandOf(link *trace.Chain) (ir.Value, bool) {
@@ -94,7 +103,11 @@ func (n *narrator) memberName() string {
 
 // holder returns the address that a call's result is stored at, if it is stored at once.
 func holder(call trace.Site) (address ir.Value, found bool) {
+	// In C++ a constructor that may throw comes between, and ends the block.
 	end := call.Proc.Blocks[call.Instr().Block].End
+	for call.Proc.Instrs[end-1].Op == ir.Invoke && int(end) < len(call.Proc.Instrs) {
+		end = call.Proc.Blocks[call.Proc.Instrs[end].Block].End
+	}
 	for _, in := range call.Proc.Instrs[call.Index+1 : end] {
 		if in.Op == ir.Store && in.Args[1].Kind == ir.Result && in.Args[1].Index == call.Index {
 			return in.Args[0], true

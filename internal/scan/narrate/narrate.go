@@ -2,6 +2,7 @@
 package narrate
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -38,7 +39,7 @@ func Finding(program *ir.Program, report *exec.Report) (finding.Finding, bool) {
 		f.CWE = p.CWE
 	}
 	if p.Kind == finding.Leak {
-		f.Location = Locate(p.Born.Apart(p.At).Site)
+		f.Location = Locate(userSite(p.Born, p.At))
 	}
 	f.Trace = n.steps()
 	return f, true
@@ -85,6 +86,15 @@ func userLink(chain *trace.Chain) (user *trace.Chain) {
 	return user
 }
 
+// userSite returns where a place's calls part from those of the error, or the user's last call if that is in a library.
+func userSite(place, at *trace.Chain) trace.Site {
+	link := place.Apart(at)
+	if InSystemHeader(link.Proc) {
+		link = cmp.Or(userLink(link), userLink(place), link)
+	}
+	return link.Site
+}
+
 func (n *narrator) message() string {
 	p := &n.Problem
 	pairs := []string{
@@ -127,7 +137,7 @@ func (n *narrator) object() string {
 		}
 		return "a stack object"
 	}
-	made := p.Born.Apart(p.At).Site
+	made := userSite(p.Born, p.At)
 	if holder := holderName(made); holder != "" && p.Kind == finding.Leak {
 		return "'" + holder + "', from " + calleeName(made) + ","
 	}
@@ -136,8 +146,14 @@ func (n *narrator) object() string {
 
 // exit says when a block was lost.
 func (n *narrator) exit() string {
-	at := n.Problem.At.Last()
+	at := n.at
 	line := Locate(at.Site).Line
+	switch op := at.Instr().Op; {
+	case at.Inner != nil:
+		return fmt.Sprintf("in %s at line %d", calleeName(at.Site), line)
+	case op == ir.Resume || op == ir.Call:
+		return fmt.Sprintf("when an exception leaves %s at line %d", at.Proc.SourceName, line)
+	}
 	if isLoopEnd(at.Site) {
 		return fmt.Sprintf("before the loop goes round again at line %d", line)
 	}

@@ -47,7 +47,7 @@ func (n *narrator) steps() (steps []finding.Step) {
 			}
 			previous = nil
 			if !InSystemHeader(link.Proc) {
-				steps = append(steps, finding.Step{Location: Locate(link.Site), Event: finding.Called, Message: "calls " + link.Inner.Proc.SourceName})
+				steps = append(steps, finding.Step{Location: Locate(link.Site), Event: finding.Called, Message: "calls " + familiar(link.Inner.Proc.SourceName)})
 			}
 		}
 		if previous = m.chain; last != nil {
@@ -139,6 +139,12 @@ func within(calls *trace.Chain, site trace.Site) *trace.Chain {
 
 func (n *narrator) decision(c solver.Condition) string {
 	in := c.Site.Instr()
+	if in.Op == ir.Call || in.Op == ir.Invoke {
+		if in.Shape.Class == ir.Pointer && c.Edge == 0 {
+			return calleeName(c.Site) + " returns NULL"
+		}
+		return fmt.Sprintf("%s returns %d", calleeName(c.Site), c.Edge)
+	}
 	test := c.Site.Proc.Describe(in.Args[0])
 	switch {
 	case test == "":

@@ -29,7 +29,7 @@ type Condition struct {
 	Whole *expr.Expr
 	// Counter is that of the loop which a LoopTest can leave, once the loop is in closed form.
 	Counter *expr.Expr
-	// Site is the branch, if there is one, and Edge the successor taken.
+	// Site is the branch, if there is one, and Edge the successor taken; or a call, and its result.
 	Site trace.Site
 	Edge int32
 	Time int32

@@ -164,7 +164,7 @@ void rows_forgotten(int count) {
 void list_forgotten(int count) {
     struct node *head = NULL;
     for (int i = 0; i < count; i++) {
-        struct node *n = malloc(sizeof *n); // miss: leak
+        struct node *n = malloc(sizeof *n); // want: leak
         if (!n) break;
         n->next = head;
         head = n;

@@ -146,6 +146,6 @@ void insert_duplicate(struct entry **head, const char *key) {
     struct entry *e = malloc(sizeof *e);
     if (!e || !(e->key = strdup(key))) abort();
     if (insert(head, e) == 0) return;
-    free(e->key); // miss: double-free
+    free(e->key); // want: double-free
     free(e);
 }

@@ -1,0 +1,103 @@
+// Containers carry pointers exactly, and invalidate what the standard says.
+#include <list>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+int past_the_end() {
+    std::vector<int> v(4);
+    return v[4]; // want: heap-buffer-overflow
+}
+
+int iterator_after_growth() {
+    std::vector<int> v{1, 2};
+    auto first = v.begin();
+    v.push_back(3);
+    return *first; // want: use-after-free "std::vector::push_back"
+}
+
+int summed() {
+    std::vector<int> v{1, 2};
+    v.push_back(3);
+    v.resize(8);
+    int sum = 0;
+    for (int x : v) sum += x;
+    return sum + v[7];
+}
+
+void vector_drops_pointers() {
+    std::vector<int *> v;
+    v.push_back(new int); // want: leak
+}
+
+void vector_emptied() {
+    std::vector<int *> v;
+    v.push_back(new int);
+    v.push_back(new int);
+    for (int *p : v) delete p;
+}
+
+size_t vector_of_strings() {
+    std::vector<std::string> v;
+    v.push_back("one");
+    v.emplace_back("two");
+    return v[0].size() + v[1][0];
+}
+
+static void free_last(std::list<int *> copy) { delete copy.back(); }
+
+void list_copied() {
+    std::list<int *> list;
+    list.push_back(new int);
+    free_last(list);
+    delete list.front(); // want: double-free
+}
+
+int list_erased() {
+    std::list<int> list{1, 2};
+    auto first = list.begin();
+    list.erase(first);
+    return *first; // want: use-after-free
+}
+
+int list_spliced() {
+    std::list<int> kept;
+    int *p;
+    {
+        std::list<int> other{1};
+        p = &other.front();
+        kept.splice(kept.end(), other);
+    }
+    return *p;
+}
+
+static int look_up(std::map<int, int *> copy) { return *copy[2]; } // want: use-after-free
+
+int map_copied() {
+    std::map<int, int *> map;
+    int *p = new int(1);
+    map[1] = map[2] = map[0] = p;
+    delete p;
+    return look_up(map);
+}
+
+void map_drops_pointers() {
+    std::map<int, int *> map;
+    map[1] = new int; // want: leak
+}
+
+void map_emptied() {
+    std::map<int, int *> map;
+    map[2] = new int;
+    map[1] = new int;
+    for (auto &entry : map) delete entry.second;
+}
+
+int set_erased(bool other) {
+    std::set<int> set;
+    const int &one = *set.insert(1).first;
+    auto two = set.insert(2).first;
+    set.erase(two);
+    return other ? one : *two; // want: use-after-free
+}
