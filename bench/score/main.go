@@ -7,63 +7,43 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"os"
-	"os/signal"
 	"regexp"
 	"runtime"
 	"slices"
-	"strings"
-	"syscall"
 	"time"
 
-	"github.com/google/shlex"
-
+	"github.com/memward/memward/bench/console"
 	"github.com/memward/memward/bench/suite"
+	"github.com/memward/memward/bench/tool"
 )
 
 type options struct {
 	suite        string
-	tools, lists []string
+	tools        []*tool.Tool
+	lists        []string
 	filter       *regexp.Regexp
 	sample, jobs int
 	seed         uint64
 	timeout      time.Duration
-	programs     map[string]*string // by tool
-	memwardFlags []string
 }
 
-var errFailedRuns = errors.New("some runs failed; --list failures shows them")
+var errFailedRuns = fmt.Errorf("%w; --list failures shows them", console.ErrFailed)
 
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := score(ctx, os.Args[1:], os.Stdout)
-	stop()
-	if err == nil || errors.Is(err, flag.ErrHelp) {
-		return
-	}
-	fmt.Fprintln(os.Stderr, "score:", err)
-	if errors.Is(err, errFailedRuns) {
-		os.Exit(1)
-	}
-	os.Exit(2)
-}
+func main() { console.Main(score) }
 
 func parseOptions(args []string) (*options, error) {
-	o := &options{tools: []string{"memward"}, programs: map[string]*string{}}
+	o := &options{}
 	flags := flag.NewFlagSet("score [OPTIONS] MANIFEST|FOLDER", flag.ContinueOnError)
 	var names []string
-	for _, t := range tools() {
-		names = append(names, t.name)
-		o.programs[t.name] = flags.String(t.name, t.program, "the `program` to run as "+t.name)
+	for _, t := range tool.All() {
+		names, o.tools = append(names, t.Name), append(o.tools, &t)
+		t.AddFlags(flags)
 	}
-	choiceFlag(flags, &o.tools, "tools", "tools to run (default memward)", names)
-	choiceFlag(flags, &o.lists, "list", "cases to name", []string{listMisses, listAlarms, listFailures})
+	chosen := []string{"memward"}
+	console.ChoiceFlag(flags, &chosen, "tools", "tools to run", names)
+	console.ChoiceFlag(flags, &o.lists, "list", "cases to name", []string{listMisses, listAlarms, listFailures})
 	flags.Func("filter", "only cases whose name matches this `regexp`", func(text string) (err error) {
 		o.filter, err = regexp.Compile(text)
-		return err
-	})
-	flags.Func("memward-flags", "more `flags` for memward scan", func(text string) (err error) {
-		o.memwardFlags, err = shlex.Split(text)
 		return err
 	})
 	flags.IntVar(&o.sample, "sample", 0, "only this many tests, picked by the seed")
@@ -77,21 +57,8 @@ func parseOptions(args []string) (*options, error) {
 		return nil, errors.New("give options, with positive numbers, and then one manifest or folder; see --help")
 	}
 	o.suite = flags.Arg(0)
+	o.tools = slices.DeleteFunc(o.tools, func(t *tool.Tool) bool { return !slices.Contains(chosen, t.Name) })
 	return o, nil
-}
-
-// choiceFlag defines a flag that takes some of the choices, or all.
-func choiceFlag(flags *flag.FlagSet, into *[]string, name, usage string, choices []string) {
-	allowed := strings.Join(choices, ",") + " or all"
-	flags.Func(name, usage+": a `list` from "+allowed, func(text string) error {
-		if *into = choices; text != "all" {
-			*into = strings.Split(text, ",")
-		}
-		if slices.ContainsFunc(*into, func(word string) bool { return !slices.Contains(choices, word) }) {
-			return errors.New("choose from " + allowed)
-		}
-		return nil
-	})
 }
 
 func (o *options) load() (suite.Suite, error) {
@@ -111,7 +78,7 @@ func (o *options) load() (suite.Suite, error) {
 	return s, nil
 }
 
-func score(ctx context.Context, args []string, out io.Writer) (err error) {
+func score(ctx context.Context, args []string, scratch string, out io.Writer) error {
 	o, err := parseOptions(args)
 	if err != nil {
 		return err
@@ -120,23 +87,16 @@ func score(ctx context.Context, args []string, out io.Writer) (err error) {
 	if err != nil {
 		return err
 	}
-	scratch, err := os.MkdirTemp("", "memward-score-")
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
-
-	runners, err := newRunners(o, s.Directory, scratch)
-	if err != nil {
+	if err := tool.Locate(o.tools...); err != nil {
 		return err
 	}
 	var cards []*scorecard
-	for _, r := range runners {
-		runs := r.runAll(ctx, s.Cases)
+	for _, t := range o.tools {
+		runs := o.runAll(ctx, *t, s, scratch)
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		cards = append(cards, newScorecard(r.tool.name, s.Cases, runs))
+		cards = append(cards, newScorecard(t.Name, s.Cases, runs))
 	}
 	if _, err := io.WriteString(out, formatLists(cards, o.lists)+formatTable(cards)); err != nil {
 		return err

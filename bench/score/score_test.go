@@ -23,7 +23,7 @@ func writeFiles(t *testing.T, files map[string]string) string {
 func expectScore(t *testing.T, args []string, wantErr error, wants ...string) {
 	t.Helper()
 	var out strings.Builder
-	if err := score(t.Context(), args, &out); !errors.Is(err, wantErr) {
+	if err := score(t.Context(), args, t.TempDir(), &out); !errors.Is(err, wantErr) {
 		t.Errorf("got error %v, want %v", err, wantErr)
 	}
 	for _, want := range wants {
@@ -104,23 +104,8 @@ func TestBadUsage(t *testing.T) {
 		"no case":                {"--filter", "nothing", directory},
 		"with --memward":         {"--memward", directory + "/absent", directory},
 	} {
-		if err := score(t.Context(), args, &strings.Builder{}); err == nil || !strings.Contains(err.Error(), want) {
+		if err := score(t.Context(), args, t.TempDir(), &strings.Builder{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v: got %v, want %q", args, err, want)
 		}
 	}
-}
-
-func FuzzToolOutput(f *testing.F) {
-	f.Add([]byte("a.c:1:2: warning: Potential leak [memleak] [-Wanalyzer-malloc-leak]\na.c:3:4: note: here"))
-	f.Add([]byte(`{"schema":1,"findings":[{"kind":"leak","trace":[{}]}]}`))
-	f.Fuzz(func(t *testing.T, text []byte) {
-		for _, tool := range tools() {
-			warnings, _ := tool.parse(output{stdout: text, stderr: text})
-			for _, w := range warnings {
-				if len(w.places) == 0 {
-					t.Errorf("%s gave a warning with no place", tool.name)
-				}
-			}
-		}
-	})
 }

@@ -3,13 +3,12 @@ package main
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/memward/memward/bench/suite"
-	"github.com/memward/memward/internal/finding"
+	"github.com/memward/memward/bench/tool"
 )
 
 // The lists of cases that can be asked for.
@@ -34,8 +33,8 @@ type scorecard struct {
 	lists  map[string][]string
 }
 
-func newScorecard(tool string, cases []suite.Case, runs []run) *scorecard {
-	card := &scorecard{tool, map[string]*tally{}, map[string][]string{}}
+func newScorecard(name string, cases []suite.Case, runs []tool.Result) *scorecard {
+	card := &scorecard{name, map[string]*tally{}, map[string][]string{}}
 	for i, c := range cases {
 		card.judge(c, runs[i])
 	}
@@ -63,17 +62,17 @@ func groupOf(c suite.Case) string {
 	return cmp.Or(c.Group, c.Kinds[0])
 }
 
-func (s *scorecard) judge(c suite.Case, r run) {
+func (s *scorecard) judge(c suite.Case, r tool.Result) {
 	t := s.group(groupOf(c))
-	t.cpu += r.cpu
-	if r.failure != nil {
+	t.cpu += r.CPU
+	if r.Failure != nil {
 		t.failed++
-		s.note(listFailures, "%s: %v", strings.TrimSpace(c.Name+" "+string(c.Expect)), r.failure)
+		s.note(listFailures, "%s: %v", strings.TrimSpace(c.Name+" "+string(c.Expect)), r.Failure)
 	}
-	counts := func(w warning) bool { return w.matches(c.Kinds, c.Files[0], c.Line) }
+	counts := func(w tool.Warning) bool { return matches(w, c.Kinds, c.Files[0], c.Line) }
 	switch c.Expect {
 	case suite.Bad:
-		s.judgeBug(t, c.Name, slices.ContainsFunc(r.warnings, counts))
+		s.judgeBug(t, c.Name, slices.ContainsFunc(r.Warnings, counts))
 	case suite.Good:
 		s.judgeSilence(t, c.Name, r, counts)
 	default:
@@ -82,13 +81,13 @@ func (s *scorecard) judge(c suite.Case, r run) {
 }
 
 // judgeMarked counts each mark as a bad program, and the rest of the file as a good one.
-func (s *scorecard) judgeMarked(t *tally, c suite.Case, r run) {
-	fits := func(w warning, m suite.Mark) bool { return w.matches([]string{m.Kind}, c.Files[0], m.Line) }
+func (s *scorecard) judgeMarked(t *tally, c suite.Case, r tool.Result) {
+	fits := func(w tool.Warning, m suite.Mark) bool { return matches(w, []string{m.Kind}, c.Files[0], m.Line) }
 	for _, m := range c.Marks {
-		found := slices.ContainsFunc(r.warnings, func(w warning) bool { return fits(w, m) })
+		found := slices.ContainsFunc(r.Warnings, func(w tool.Warning) bool { return fits(w, m) })
 		s.judgeBug(s.group(m.Kind), fmt.Sprintf("%s:%d", c.Name, m.Line), found)
 	}
-	s.judgeSilence(t, c.Name, r, func(w warning) bool {
+	s.judgeSilence(t, c.Name, r, func(w tool.Warning) bool {
 		return !slices.ContainsFunc(c.Marks, func(m suite.Mark) bool { return fits(w, m) })
 	})
 }
@@ -102,30 +101,27 @@ func (s *scorecard) judgeBug(t *tally, name string, found bool) {
 	}
 }
 
-func (s *scorecard) judgeSilence(t *tally, name string, r run, isAlarm func(warning) bool) {
+func (s *scorecard) judgeSilence(t *tally, name string, r tool.Result, isAlarm func(tool.Warning) bool) {
 	t.good++
 	switch {
-	case slices.ContainsFunc(r.warnings, isAlarm):
+	case slices.ContainsFunc(r.Warnings, isAlarm):
 		t.alarms++
-	case r.failure == nil:
+	case r.Failure == nil:
 		t.clean++
 	}
-	for _, w := range r.warnings {
+	for _, w := range r.Warnings {
 		if isAlarm(w) {
-			s.note(listAlarms, "%s: %s:%d: %s: %s", name, filepath.Base(w.places[0].File), w.places[0].Line, w.kind, w.message)
+			s.note(listAlarms, "%s: %s", name, w)
 		}
 	}
 }
 
 // matches reports whether a warning is of one of the kinds and, unless line is 0, mentions the line.
-func (w warning) matches(kinds []string, file string, line int) bool {
+func matches(w tool.Warning, kinds []string, file string, line int) bool {
 	isOfKind := slices.ContainsFunc(kinds, func(kind string) bool {
-		return kind == string(w.kind) || w.kind == anyOverflow && strings.HasSuffix(kind, string(anyOverflow))
+		return kind == string(w.Kind) || w.Kind == tool.AnyOverflow && strings.HasSuffix(kind, string(tool.AnyOverflow))
 	})
-	return isOfKind && (line == 0 || slices.ContainsFunc(w.places, func(place finding.Location) bool {
-		// Tools differ in what their paths are relative to.
-		return place.Line == line && filepath.Base(place.File) == filepath.Base(file)
-	}))
+	return isOfKind && (line == 0 || w.Mentions(file, line))
 }
 
 func (s *scorecard) total() (sum tally) {

@@ -5,7 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"text/tabwriter"
+
+	"github.com/memward/memward/bench/console"
 )
 
 func formatTable(cards []*scorecard) string {
@@ -16,25 +17,12 @@ func formatTable(cards []*scorecard) string {
 		}
 		rows += formatRow(card.tool, "all", card.total())
 	}
-	var table strings.Builder
-	columns := tabwriter.NewWriter(&table, 0, 0, 2, ' ', 0)
-	_, _ = columns.Write([]byte(rows)) // a Builder never fails
-	_ = columns.Flush()
-	return table.String()
+	return console.Table(rows)
 }
 
 func formatRow(tool, group string, t tally) string {
 	return fmt.Sprintf("%s\t%s\t%d/%d\t%d/%d\t%d\t%s\t%s\t%s\t%.1fs\n", tool, group, t.found, t.bad, t.alarms, t.good, t.failed,
-		percent(t.found, t.bad), percent(t.found, t.found+t.alarms), percent(t.found+t.clean, t.bad+t.good), t.cpu.Seconds())
-}
-
-// percent rounds down, so that a target is never met by rounding.
-func percent(part, whole int) string {
-	if whole == 0 {
-		return "-"
-	}
-	tenths := 1000 * part / whole
-	return fmt.Sprintf("%d.%d%%", tenths/10, tenths%10)
+		console.Percent(t.found, t.bad), console.Percent(t.found, t.found+t.alarms), console.Percent(t.found+t.clean, t.bad+t.good), t.cpu.Seconds())
 }
 
 func formatLists(cards []*scorecard, lists []string) string {

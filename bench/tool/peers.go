@@ -1,4 +1,4 @@
-package main
+package tool
 
 import (
 	"errors"
@@ -12,7 +12,7 @@ import (
 
 // Kinds that only rules give.
 const (
-	anyOverflow finding.Kind = "buffer-overflow" // the peers do not say which memory overflows
+	AnyOverflow finding.Kind = "buffer-overflow" // the peers do not say which memory overflows
 	notAnalysed finding.Kind = "not-analysed"
 )
 
@@ -26,7 +26,7 @@ func when(kind finding.Kind, texts ...string) rule { return rule{kind, texts} }
 
 func clangRules() []rule {
 	return []rule{
-		when(anyOverflow, "ArrayBound", "cstring.OutOfBounds", "cplusplus.PlacementNew"),
+		when(AnyOverflow, "ArrayBound", "cstring.OutOfBounds", "cplusplus.PlacementNew"),
 		when(finding.UseAfterFree, "Use of memory after it is", "cplusplus.InnerPointer"),
 		when(finding.DoubleFree, "Attempt to free released", "Attempt to delete released", "Attempt to release already"),
 		when(finding.Leak, "Potential leak", "Potential memory leak"),
@@ -41,7 +41,7 @@ func clangRules() []rule {
 func cppcheckRules() []rule {
 	return []rule{
 		when(notAnalysed, "[syntaxError]", "[internalError]", "[internalAstError]", "[cppcheckError]", "[unknownMacro]", "[preprocessorErrorDirective]"),
-		when(anyOverflow, "[arrayIndexOutOfBounds", "[bufferAccessOutOfBounds]", "[negativeIndex]", "[ctuArrayIndex]", "[containerOutOfBounds]"),
+		when(AnyOverflow, "[arrayIndexOutOfBounds", "[bufferAccessOutOfBounds]", "[negativeIndex]", "[ctuArrayIndex]", "[containerOutOfBounds]"),
 		when(finding.UseAfterFree, "[deallocuse]", "[deallocret]", "[invalidContainer"),
 		when(finding.DoubleFree, "[doubleFree]", "[deallocDealloc]"),
 		when(finding.Leak, "[memleak", "[leakReturnValNotUsed]", "[leakNoVarFunctionCall]"),
@@ -55,7 +55,7 @@ func cppcheckRules() []rule {
 
 func gccRules() []rule {
 	return []rule{
-		when(anyOverflow, "-Wanalyzer-out-of-bounds", "-Wstringop-overflow", "-Wstringop-overread", "-Warray-bounds"),
+		when(AnyOverflow, "-Wanalyzer-out-of-bounds", "-Wstringop-overflow", "-Wstringop-overread", "-Warray-bounds"),
 		when(finding.UseAfterFree, "-Wanalyzer-use-after-free"),
 		when(finding.DoubleFree, "-Wanalyzer-double-free"),
 		when(finding.Leak, "-Wanalyzer-malloc-leak"),
@@ -80,23 +80,26 @@ var diagnosticLine = regexp.MustCompile(`(?m)^(.+?):(\d+):\d+: (warning|note): (
 
 // diagnostics reads a compiler's kind of output: warnings, each followed by its
 // notes. Warnings that are not about memory errors are dropped.
-func diagnostics(rules func() []rule) func(output) ([]warning, error) {
-	return func(out output) (warnings []warning, err error) {
-		for _, match := range diagnosticLine.FindAllStringSubmatch(string(out.stderr), -1) {
+func diagnostics(rules func() []rule) func(Output) Result {
+	return func(out Output) Result {
+		var warnings []Warning
+		var err error
+		for _, match := range diagnosticLine.FindAllStringSubmatch(string(out.Stderr), -1) {
 			if match[3] == "warning" {
-				warnings = append(warnings, warning{kind: classify(rules(), match[4]), message: match[4]})
+				warnings = append(warnings, Warning{Kind: classify(rules(), match[4]), Message: match[4]})
 			}
 			if len(warnings) > 0 {
 				line, _ := strconv.Atoi(match[2]) // one too large matches no mark
 				last := &warnings[len(warnings)-1]
-				last.places = append(last.places, finding.Location{File: match[1], Line: line})
+				last.Places = append(last.Places, finding.Location{File: match[1], Line: line})
 			}
 		}
-		if i := slices.IndexFunc(warnings, func(w warning) bool { return w.kind == notAnalysed }); i >= 0 {
-			err = errors.New(warnings[i].message)
-		} else if out.exitCode != 0 {
-			err = out.failure()
+		if i := slices.IndexFunc(warnings, func(w Warning) bool { return w.Kind == notAnalysed }); i >= 0 {
+			err = errors.New(warnings[i].Message)
+		} else if out.ExitCode != 0 {
+			err = out.Failure()
 		}
-		return slices.DeleteFunc(warnings, func(w warning) bool { return w.kind == "" || w.kind == notAnalysed }), err
+		warnings = slices.DeleteFunc(warnings, func(w Warning) bool { return w.Kind == "" || w.Kind == notAnalysed })
+		return Result{Warnings: warnings, Failure: err}
 	}
 }
