@@ -85,10 +85,20 @@ func allKnown(s *state, args []*expr.Expr) bool {
 }
 
 // inheritCoarse notes that running this function with known arguments would let a library's template be run too.
-func (a *activation) inheritCoarse(callee *ir.Proc, known *summary.Summary, args []*expr.Expr) {
-	if (known == nil || known.Coarse) && model.InLibrary(callee) &&
-		slices.ContainsFunc(args, func(arg *expr.Expr) bool { return arg.Has(expr.FromCaller) }) {
-		a.summary.Coarse = true
+func (a *activation) inheritCoarse(s *state, callee *ir.Proc, known *summary.Summary, args []*expr.Expr) {
+	if !model.InLibrary(callee) || !slices.ContainsFunc(args, func(arg *expr.Expr) bool { return arg.Has(expr.FromCaller) }) {
+		return
+	}
+	a.summary.Coarse = a.summary.Coarse || known == nil || known.Coarse
+	if known == nil || model.InLibrary(a.proc) || !slices.ContainsFunc(known.Cases, copiesFromCaller) {
+		return
+	}
+	// The two ends of a caller's vector count as two objects: moving from the one misses what was written at the other.
+	a.summary.Coarse = true
+	for _, r := range slices.Clone(s.Regions()) {
+		if r.Base.From(expr.Initial.Flag()) {
+			r.Values(func(value *expr.Expr) { s.Expose(value, heap.Escaped, nil) })
+		}
 	}
 }
 

@@ -116,7 +116,7 @@ func (a *activation) enter(s *state, loop *flow.Loop) {
 	if loop != s.round.loop {
 		a.enter(s, loop.Parent)
 		s.round = a.roundOf(s.round, loop, 0)
-		s.guessed &^= s.round.bit()
+		s.guessed, s.short = s.guessed&^s.round.bit(), s.short&^s.round.bit()
 	}
 }
 
@@ -129,7 +129,7 @@ func (a *activation) closeLoop(states []*state) bool {
 	}
 	depth := depthOf(a.Loops)
 	rounds := depth.guessed
-	switch known := !slices.ContainsFunc(states, func(s *state) bool { return s.guessed&r.bit() != 0 }); {
+	switch known := !slices.ContainsFunc(states, func(s *state) bool { return s.guessed&^s.short&r.bit() != 0 }); {
 	case a.result.Steps > a.budget || a.scouting:
 		rounds = 1
 	case known && int(r.iteration)*r.loop.Size*len(states) < depth.knownSteps>>(2*min(r.loop.Depth-1, 4)):
@@ -148,6 +148,10 @@ func (a *activation) closeLoop(states []*state) bool {
 	for _, s := range a.reduce(states, a.allowance()) {
 		s.round = a.roundOf(r.outer, r.loop, closed)
 		a.Begin(a.Site, expr.Mix(s.round.name, -1))
+		// Why the iterations that are skipped did not leave by the other exits is not known.
+		if r.loop.Exits > 1 && s.guessed&r.bit() != 0 && s.Path.Flags()&expr.FromCaller != 0 {
+			s.assume(a.Pool.Truth(a.Fresh(expr.Havoc, expr.Signed(1))), solver.Callee)
+		}
 		a.widen(s)
 		a.searcher.Add(a.point(s.round, r.loop.Header), s)
 	}
@@ -166,6 +170,8 @@ func (a *activation) testExit(s *state, left *round, c *solver.Condition, stays 
 		c.Reason, c.Counts = solver.LoopTest, true
 		if !s.Path.Range(c.Test).Single() {
 			s.guessed |= left.bit()
+		} else if a.hasSmallBound(c.Site.Instr().Args[0]) {
+			s.short |= left.bit()
 		}
 	}
 	if left.iteration != closed {
@@ -192,6 +198,15 @@ func (a *activation) testExit(s *state, left *round, c *solver.Condition, stays 
 	} else if before := a.Pool.Replace(stay, counter, a.Pool.Plus(counter, -1)); before != stay {
 		s.Imply(before)
 	}
+}
+
+// hasSmallBound reports whether a loop's test is of an upper bound that it is worth going all the way to.
+func (a *activation) hasSmallBound(test ir.Value) bool {
+	if test.Kind != ir.Result || a.proc.Instrs[test.Index].Op != ir.Compare {
+		return false
+	}
+	bound := a.proc.Instrs[test.Index].Args[1]
+	return bound.Kind == ir.Constant && bound.Int > 0 && bound.Int < int64(depthOf(a.Loops).known)
 }
 
 // linearIn reports whether a test compares a counter, if it mentions one at all, as a plain term.

@@ -193,6 +193,7 @@ func join(x, y *state, tolerance heap.Tolerance) *state {
 		}
 	}
 	joined.result, joined.guessed, joined.time = m.Value(x.result, y.result), x.guessed|y.guessed, max(x.time, y.time)
+	joined.short &= y.short
 	m.Finish()
 	return &joined
 }

@@ -17,6 +17,8 @@ type state struct {
 	round     *round
 	// guessed has a bit, by depth, for each loop whose exit this path could not decide.
 	guessed uint64
+	// short has one for each loop that it has seen to have a small constant bound.
+	short uint64
 	// faulted says that the path has had an error.
 	faulted bool
 	// time counts the events of the path.

@@ -5,6 +5,9 @@ import "math/bits"
 // blockAlignment is what malloc guarantees. Code that tags pointers to other objects aligns them too.
 const blockAlignment = 16
 
+// lightBits is the weight up to which a mask is carried into the parts of a value.
+const lightBits = 24
+
 // Binary returns a op b, for the operations from Mul to Xor.
 func (p *Pool) Binary(op Op, a, b *Expr) *Expr {
 	if a.Op == Const && b.Op == Const {
@@ -61,6 +64,10 @@ func (p *Pool) withConstant(op Op, a *Expr, k int64) *Expr {
 		return p.Ite(a.Args[0], p.Const(fold(op, a.Args[1].K, k)), p.Const(fold(op, a.Args[2].K, k)))
 	case op == And:
 		return p.masked(a, k)
+	case op == AShr && a.Op == Sum && k > 0 && k < 63:
+		if high, low := p.halves(a, k); (Interval{0, 1<<k - 1}).Covers(low.Bounds) && Signed(64-k).Covers(high.Bounds) {
+			return high
+		}
 	}
 	return nil
 }
@@ -68,7 +75,7 @@ func (p *Pool) withConstant(op Op, a *Expr, k int64) *Expr {
 // masked simplifies a & mask, or returns nil.
 func (p *Pool) masked(a *Expr, mask int64) *Expr {
 	switch {
-	case mask == 0:
+	case mask == 0, a.Bounds.Lo >= 0 && a.Bounds.Hi < mask&-mask:
 		return p.Const(0)
 	case mask == -1, isLowMask(mask) && (Interval{0, mask}).Covers(a.Bounds):
 		return a
@@ -79,6 +86,13 @@ func (p *Pool) masked(a *Expr, mask int64) *Expr {
 	case (a.Op == Or || a.Op == Xor) && a.Args[1].Op == Const && a.Args[1].K&mask == 0,
 		a.Op == Wrap && mask > 0 && int64(bits.Len64(uint64(mask))) <= a.K:
 		return p.Binary(And, a.Args[0], p.Const(mask))
+	}
+	// Reading a bit-field leaves out its neighbours.
+	if a.Op == Or && a.Weight <= lightBits {
+		x, y := p.Binary(And, a.Args[0], p.Const(mask)), p.Binary(And, a.Args[1], p.Const(mask))
+		if x.Op == Const || y.Op == Const {
+			return p.Binary(Or, x, y)
+		}
 	}
 	base, rest := p.aligned(a)
 	switch {
@@ -124,8 +138,25 @@ func (p *Pool) Wrap(a *Expr, width int64) *Expr {
 	case a.Op == Wrap,
 		a.Op == And && a.Args[1].Op == Const && ^a.Args[1].K&(1<<width-1) == 0:
 		return p.Wrap(a.Args[0], width)
+	case a.Op == Sum:
+		if high, low := p.halves(a, width); high.Op != Const {
+			return p.Wrap(low, width)
+		}
 	}
 	return p.node(Wrap, width, 0, a)
+}
+
+// halves gives a sum as high × 2^width + low, which takes apart a small struct that travels as one integer.
+func (p *Pool) halves(sum *Expr, width int64) (high, low *Expr) {
+	high, low = p.Const(sum.K>>width), p.Const(sum.K&(1<<width-1))
+	for i, term := range sum.Args {
+		if coef := sum.Coefs[i]; coef&(1<<width-1) == 0 {
+			high = p.AddScaled(high, term, coef>>width)
+		} else {
+			low = p.AddScaled(low, term, coef)
+		}
+	}
+	return high, low
 }
 
 // Unsigned returns the low width bits of a, zero-extended.
