@@ -27,7 +27,9 @@ func (a *activation) weigh(s *state, p *checker.Problem) verdict {
 	} else if p.Unit != 0 && !strict {
 		// Tests of a size in memory say less than they seem to: the program keeps it above zero, say.
 		bySize := p.Margin.Has(expr.FromCaller|expr.Imprecise) && (p.Size == nil || p.Size.Op != expr.Const || !offByOne(s, p))
-		strict = bySize || a.countedByGuess(s, p)
+		// A size and an index that cancel are wrong whatever their value.
+		cancels := p.Margin.Op == expr.Const && p.Values[2].Op != expr.Const
+		strict = bySize || !cancels && a.countedByGuess(s, p)
 	}
 	if p.Kind == finding.NullDeref && depends&expr.Block.Flag() != 0 && !a.UncheckedMalloc && !testedHere(s, p.Base) {
 		return dismiss
@@ -68,10 +70,21 @@ func (a *activation) steering(s *state, p *checker.Problem) verdict {
 		return report
 	case !a.root:
 		return postpone
+	case a.isSizeParameter(p.Margin):
+		return dismiss
 	case origins&expr.CallerHeap == 0 && !p.Base.From(expr.FromCaller) && parametersChecked(p, related, p.Strict || s.Path.Range(p.Margin).Lo < -farOff):
 		return report
 	}
 	return dismiss
+}
+
+// isSizeParameter recognises a size_t parameter, which is negative only for an object larger than memory.
+func (a *analysis) isSizeParameter(e *expr.Expr) bool {
+	if !e.From(expr.Param.Flag()) || int(e.K) >= len(a.proc.Params) {
+		return false
+	}
+	t := a.proc.Unit.Types[a.proc.Params[e.K].Type]
+	return t.Kind == ir.UnsignedType && t.Size == 8
 }
 
 // countersReach reports whether every exit of the loops that the margin counts on has been passed, so that
