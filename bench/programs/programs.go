@@ -24,6 +24,9 @@ var Workloads embed.FS
 // Database is the file of compile commands at the top of a tree.
 const Database = "compile_commands.json"
 
+// oldC lets clang compile what gcc accepts.
+const oldC = "-Wno-implicit-function-declaration"
+
 // Unit is an entry of a compile database.
 type Unit struct {
 	Directory string   `json:"directory"`
@@ -114,7 +117,7 @@ func (t *Tree) Capture(ctx context.Context) error {
 	for _, u := range plan.Units {
 		isRepeat := slices.ContainsFunc(t.Units, func(other Unit) bool { return other.File == u.Source })
 		if _, err := os.Stat(u.Source); err == nil && !isRepeat {
-			t.Units = append(t.Units, Unit{u.Dir, u.Source, slices.Concat([]string{"cc"}, u.Flags, []string{"-c", u.Source})})
+			t.Units = append(t.Units, Unit{u.Dir, u.Source, slices.Concat([]string{"cc", oldC}, u.Flags, []string{"-c", u.Source})})
 		}
 	}
 	return t.save()

@@ -42,7 +42,8 @@ func All() []Program {
 			Test: `head -c 20000 sample1.ref >$OBJ/text; head -c 12000 sample3.ref >$OBJ/repeats; cp sample3.bz2 $OBJ; cd $OBJ
 				./bzip2 -1 -f text repeats; ./bzip2 -d -f text.bz2; ./bzip2 -t -s repeats.bz2 sample3.bz2`,
 		}},
-		{"bc", "bc", reconfigure, "make -C lib && make -C bc && make -C dc", &Workload{
+		// global_foo.c is a copy of global.c for a helper of the build.
+		{"bc", "bc", reconfigure, "make -C lib && make -C bc && make -C dc && rm bc/global_foo.c", &Workload{
 			Link: "$CC $OBJ/bc/*.o $OBJ/lib/*.o -o $OBJ/bc.run; $CC $OBJ/dc/*.o $OBJ/lib/*.o -o $OBJ/dc.run",
 			Test: "$OBJ/bc.run -l Test/array.b Test/arrayp.b Test/aryprm.b $WORKLOADS/bc.b; $OBJ/dc.run $WORKLOADS/dc.dc",
 		}},
