@@ -54,6 +54,8 @@ func (p *Program) findCallsIn(proc *ir.Proc) (callees []int32) {
 					s = called
 				}
 				edges[s] = append(edges[s], int32(proc.Unit.Procs[arg.Index].ID))
+			} else if arg.Kind == ir.GlobalAddress {
+				edges[mentioned] = appendMethods(edges[mentioned], proc.Unit.Statics[arg.Index])
 			}
 		}
 		if isCall(in.Op) && in.Args[0].Kind != ir.FunctionAddress {
@@ -68,6 +70,19 @@ func (p *Program) findCallsIn(proc *ir.Proc) (callees []int32) {
 		p.edges[s][proc.ID] = sortedSet(edges[s])
 	}
 	return sortedSet(append(callees, p.edges[called][proc.ID]...))
+}
+
+// appendMethods adds the functions of a virtual table, which whoever constructs the object may go on to call.
+func appendMethods(ids []int32, table *ir.Static) []int32 {
+	if !table.IsVirtualTable() {
+		return ids
+	}
+	for _, entry := range table.Addresses {
+		if entry.Value.Kind == ir.FunctionAddress {
+			ids = append(ids, int32(table.Unit.Procs[entry.Value.Index].ID))
+		}
+	}
+	return ids
 }
 
 func appendIDs(ids []int32, procs []*ir.Proc) []int32 {

@@ -2,7 +2,6 @@ package flow
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/memward/memward/internal/ir"
 )
@@ -159,7 +158,7 @@ func (g *pointerGraph) fromOutside() doubt {
 }
 
 func (g *pointerGraph) addInitialiser(static *ir.Static) {
-	if isVirtualTable(static) {
+	if static.IsVirtualTable() {
 		return
 	}
 	for _, initial := range static.Addresses {
@@ -310,5 +309,3 @@ func (g *pointerGraph) pointerNode(proc *ir.Proc, v ir.Value) int32 {
 	}
 	return g.values.local(proc, v)
 }
-
-func isVirtualTable(static *ir.Static) bool { return strings.HasPrefix(static.Name, "_ZTV") }

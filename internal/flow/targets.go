@@ -127,7 +127,7 @@ func hasSignature(call *ir.Instr, target *ir.Proc) bool {
 func virtualSlots(source *ir.Program) map[int64][]*ir.Proc {
 	slots := map[int64][]*ir.Proc{}
 	for _, static := range source.Statics {
-		if !isVirtualTable(static) {
+		if !static.IsVirtualTable() {
 			continue
 		}
 		start, next := int64(0), int64(-1)

@@ -1,5 +1,7 @@
 package ir
 
+import "strings"
+
 // Module is one translation unit.
 type Module struct {
 	// Source is the absolute path of the unit's main file.
@@ -62,6 +64,9 @@ type Global struct {
 	// Addresses are the places, in rising order, whose initial content is not in Bytes.
 	Addresses []InitialAddress
 }
+
+// IsVirtualTable reports whether the global holds the virtual functions of a C++ class.
+func (g *Global) IsVirtualTable() bool { return strings.HasPrefix(g.Name, "_ZTV") }
 
 // InitialAddress is a pointer-sized part of an initialiser.
 type InitialAddress struct {

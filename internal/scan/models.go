@@ -28,6 +28,9 @@ func bindModels(program *ir.Program, declarations []Declaration) ([]*model.Model
 		if m == nil && (!defined[proc.Name] || model.IsReplaceable(proc.Name)) {
 			m = table.Find(proc.Name)
 		}
+		if m == nil {
+			m = model.FindTemplate(proc)
+		}
 		if m != nil {
 			models[proc.ID], byName[proc.Name] = m, m
 		}

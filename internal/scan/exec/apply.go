@@ -6,6 +6,7 @@ import (
 	"github.com/memward/memward/internal/ir"
 	"github.com/memward/memward/internal/scan/expr"
 	"github.com/memward/memward/internal/scan/heap"
+	"github.com/memward/memward/internal/scan/model"
 	"github.com/memward/memward/internal/scan/solver"
 	"github.com/memward/memward/internal/scan/summary"
 	"github.com/memward/memward/internal/scan/trace"
@@ -44,6 +45,9 @@ func (c *application) condition(b *summary.Binding, condition solver.Condition) 
 // apply uses a callee's summary, and returns the states after the call.
 func (a *activation) apply(s *state, callee *ir.Proc, known *summary.Summary, given []*expr.Expr) []*state {
 	args, name := a.arguments(s, callee, given), a.Name()
+	if a.impure = a.impure || !known.Pure; known.Pure {
+		name = expr.Mix(s.Question(args...), int64(callee.ID))
+	}
 	call := &application{summary: known, site: a.here(s, -1)}
 	if len(known.Needs)+len(known.Latent) > 0 {
 		call.peek = summary.NewBinding(known, &s.State, args, name)
@@ -88,6 +92,9 @@ func (a *activation) apply(s *state, callee *ir.Proc, known *summary.Summary, gi
 				a.suffer(next, effects, given)
 			}
 			a.enact(next, s, call, c)
+			if shape := a.Site.Instr().Shape; known.Pure && c.Result == nil && c.Thrown == nil && shape.Class == ir.Int {
+				next.result = a.Answer(name, expr.Havoc, boundsOf(shape), args)
+			}
 			a.endArea(next, callee, args)
 			after = append(after, next)
 		}
@@ -195,14 +202,25 @@ func (a *activation) distrust(s *state, callee *ir.Proc, args []*expr.Expr, sinc
 	if len(ways) < 2 || reasons&(lost|expr.CallerHeap|expr.Block.Flag()) == 0 {
 		return
 	}
+	// A library's layers pass their cases on as they are, for the user's call to judge.
+	if reasons&lost == 0 && model.InLibrary(a.proc) {
+		return
+	}
 	twins := a.twins(s, ways)
 	if len(twins) == 0 && reasons&lost == 0 {
 		return
 	}
 	for _, r := range slices.Clone(s.Regions()) {
 		spared := func(way *state) bool { other := way.Region(r.Base); return !other.Dead() && !way.IsNull(other) }
-		if r.Dead() && r.Kind != heap.Stack && r.Died.Time >= since && slices.ContainsFunc(twins, spared) {
+		// What was lost track of after a release did not decide it.
+		decides := func(c solver.Condition) bool { return c.Time <= r.Died.Time && c.Test.Has(lost) }
+		if r.Dead() && r.Kind != heap.Stack && r.Died.Time >= since && slices.ContainsFunc(twins, spared) &&
+			(reasons&(expr.CallerHeap|expr.Block.Flag()) != 0 || slices.ContainsFunc(s.Path.Conditions(), decides)) {
 			s.Edit(r.Base).Doubtful = true
+		}
+		freed := func(way *state) bool { return way.Region(r.Base).Dead() }
+		if s.Owes(r.Base) && slices.ContainsFunc(twins, freed) {
+			s.Expose(r.Base, heap.Escaped, nil)
 		}
 	}
 	keeps := func(way *state) bool {

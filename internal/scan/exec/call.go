@@ -109,7 +109,7 @@ func (a *activation) callProc(s *state, callee *ir.Proc, args []*expr.Expr) []*s
 	if a.worthRunning(s, callee, known, args) {
 		return a.runCallee(s, callee, args)
 	}
-	a.inheritCoarse(callee, known, args)
+	a.inheritCoarse(s, callee, known, args)
 	if known == nil {
 		return a.opaque(s, effects, args, expr.Havoc)
 	}

@@ -64,6 +64,9 @@ func (a *activation) supposeThrow(s *state, id int32, in *ir.Instr) {
 	thrown := s.fork()
 	a.suffer(thrown, effects, a.values(thrown, in.Args[1:]))
 	thrown.thrown = a.Pool.Const(model.AnyException)
+	if callee := in.Args[0]; callee.Kind == ir.FunctionAddress && a.Models[a.proc.Unit.Procs[callee.Index].ID] != nil {
+		thrown.thrown = a.Pool.Const(model.OutOfMemory)
+	}
 	thrown.assume(a.Pool.Truth(a.Fresh(expr.Havoc, expr.Signed(1))), solver.Callee)
 	a.unwind(thrown, in)
 }
@@ -92,7 +95,7 @@ func (a *activation) throwsUnseen(call int32, mayThrow bool) bool {
 func (a *analysis) withoutSupposed(exits []*state) []*state {
 	return slices.DeleteFunc(exits, func(s *state) bool {
 		supposed := s.thrown != nil && !s.thrown.Has(expr.Static.Flag()) &&
-			(s.thrown.Is(model.AnyException) || !model.InLibrary(a.proc) && s.Path.Flags()&(expr.CallerHeap|expr.Imprecise) != 0)
+			(s.thrown.Is(model.AnyException) || s.thrown.Is(model.OutOfMemory) || !model.InLibrary(a.proc) && s.Path.Flags()&(expr.CallerHeap|expr.Imprecise) != 0)
 		a.summary.Stops = a.summary.Stops || supposed
 		return supposed
 	})

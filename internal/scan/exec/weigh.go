@@ -27,9 +27,7 @@ func (a *activation) weigh(s *state, p *checker.Problem) verdict {
 	} else if p.Unit != 0 && !strict {
 		// Tests of a size in memory say less than they seem to: the program keeps it above zero, say.
 		bySize := p.Margin.Has(expr.FromCaller|expr.Imprecise) && (p.Size == nil || p.Size.Op != expr.Const || !offByOne(s, p))
-		// A size and an index that cancel are wrong whatever their value.
-		cancels := p.Margin.Op == expr.Const && p.Values[2].Op != expr.Const
-		strict = bySize || !cancels && a.countedByGuess(s, p)
+		strict = bySize || a.countedByGuess(s, p)
 	}
 	if p.Kind == finding.NullDeref && depends&expr.Block.Flag() != 0 && !a.UncheckedMalloc && !testedHere(s, p.Base) {
 		return dismiss
@@ -193,7 +191,7 @@ func offByOne(s *state, p *checker.Problem) bool {
 // the analysis guessed. Programs keep such counts in step by means that it does not see.
 func (a *activation) countedByGuess(s *state, p *checker.Problem) bool {
 	guessed := slices.ContainsFunc(s.Path.Conditions(), func(c solver.Condition) bool {
-		return c.Counts && c.Test.Has(expr.Imprecise|expr.CallerHeap|expr.External.Flag())
+		return c.Counts && c.Test.Has(expr.Imprecise|expr.FromCaller|expr.External.Flag())
 	})
 	return guessed && computedFrom(p, func(proc *ir.Proc, variable int32) bool {
 		return slices.ContainsFunc(a.World.Flow.Bodies[proc.ID].Loops, func(loop *flow.Loop) bool { return slices.Contains(loop.Assigned, variable) })
@@ -202,6 +200,10 @@ func (a *activation) countedByGuess(s *state, p *checker.Problem) bool {
 
 // computedFrom reports whether the operands of an access, or of its object's allocation, come from a variable of some sort.
 func computedFrom(p *checker.Problem, matches func(proc *ir.Proc, variable int32) bool) bool {
+	// A size and an index that cancel are wrong whatever they come from.
+	if p.Margin.Op == expr.Const && p.Values[2].Op != expr.Const {
+		return false
+	}
 	var search func(site trace.Site, depth int) bool
 	search = func(site trace.Site, depth int) bool {
 		operands := site.Instr().Args

@@ -14,6 +14,8 @@ import (
 const (
 	// AnyException is of a type that is not known.
 	AnyException = -1 - iota
+	// OutOfMemory is std::bad_alloc.
+	OutOfMemory
 	outOfRange
 	invalidArgument
 	badCast
@@ -83,6 +85,8 @@ func thrownTypes(w *heap.World, thrown *expr.Expr) []string {
 		return ancestry(static)
 	}
 	switch {
+	case thrown.Is(OutOfMemory):
+		return standardAncestry("_ZTISt9bad_alloc")
 	case thrown.Is(outOfRange):
 		return standardAncestry("_ZTISt12out_of_range")
 	case thrown.Is(invalidArgument):

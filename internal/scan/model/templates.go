@@ -36,38 +36,11 @@ func FindTemplate(proc *ir.Proc) *Model {
 		if parametersOf(proc.Name) == "s" {
 			return &Model{name, "", func(c *Call) { c.Result = c.readString(0, 1) }}
 		}
-	case "std::__relocate_a_1":
-		// Only the overload for trivial types has a condition in its name.
-		if strings.Contains(proc.Name, "enable_if") {
-			return &Model{name, "K-B", relocate}
-		}
-	case "std::_Vector_base::_M_deallocate":
-		if strings.Contains(demangle.Filter(proc.Name), "std::allocator<") && !strings.Contains(proc.Name, "pmr") && usesNew(proc) {
-			return &Model{name, "-K", Release(1, newFamily)}
-		}
 	}
 	if proc.Defined() {
-		return nil
+		return vectorHelper(name, proc)
 	}
-	return streamMember(name, proc)
-}
-
-// usesNew reports whether a member of a vector's base gives its memory to std::allocator.
-func usesNew(proc *ir.Proc) bool {
-	for _, in := range proc.Instrs {
-		if (in.Op == ir.Call || in.Op == ir.Invoke) && in.Args[0].Kind == ir.FunctionAddress {
-			callee := proc.Unit.Procs[in.Args[0].Index].Name
-			return strings.HasPrefix(callee, "_ZNSt16allocator_traitsISaI") || strings.HasPrefix(callee, "_ZNSt15__new_allocator")
-		}
-	}
-	return false
-}
-
-// relocate moves a range of elements, without the test for an empty one that would double a vector's cases.
-func relocate(c *Call) {
-	length := c.Path.Simplify(c.Pool.Sub(c.arg(1), c.arg(0)))
-	c.Copy(c.arg(2), c.arg(0), length)
-	c.Result = c.Pool.Add(c.arg(2), length)
+	return compiledMember(name, proc)
 }
 
 // parameters has a letter for each of a function's parameters, allocators apart:
@@ -99,8 +72,8 @@ func parametersOf(mangled string) (p parameters) {
 	return p
 }
 
-// streamMember covers the formatted input and output that is compiled into the library.
-func streamMember(name string, proc *ir.Proc) *Model {
+// compiledMember covers the streams and exceptions, which are compiled into the library.
+func compiledMember(name string, proc *ir.Proc) *Model {
 	switch name {
 	case "std::operator<<":
 		switch parametersOf(proc.Name) {
@@ -114,6 +87,9 @@ func streamMember(name string, proc *ir.Proc) *Model {
 		return &Model{name, "A", returnsArg(0)}
 	case "std::ostream::write", "std::__ostream_insert":
 		return &Model{name, "A", func(c *Call) { c.read(1, c.arg(2), 1, false); c.Result = c.arg(0) }}
+	case "std::logic_error::logic_error", "std::runtime_error::runtime_error", "std::out_of_range::out_of_range",
+		"std::invalid_argument::invalid_argument", "std::length_error::length_error", "std::overflow_error::overflow_error":
+		return &Model{name, "wp", nil}
 	case "std::istream::operator>>":
 		return extraction(name, proc.Name)
 	}
