@@ -134,5 +134,5 @@ func (t *classTable) where(wanted func(Class) bool) *Writes {
 			set.Add(c)
 		}
 	}
-	return newWrites(set)
+	return WritesOf(set)
 }

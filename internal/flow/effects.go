@@ -92,7 +92,7 @@ func (p *Program) writesOf(proc *ir.Proc, instrs ...int32) *Writes {
 			shared = shared.Union(p.Effects[callee].Writes)
 		}
 	}
-	return shared.Union(newWrites(c.written))
+	return shared.Union(WritesOf(c.written))
 }
 
 // anyCallback stands among the functions for all those whose address is taken.
@@ -123,7 +123,7 @@ func (p *Program) findWrites() {
 				unknown[index] = unknown[index] || unknown[componentOf[callee]]
 			}
 		}
-		writes[index] = writes[index].Union(newWrites(classes))
+		writes[index] = writes[index].Union(WritesOf(classes))
 	}
 	for id := range p.Effects {
 		p.Effects[id].Writes, p.Effects[id].Unknown = writes[componentOf[id]], unknown[componentOf[id]]

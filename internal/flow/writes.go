@@ -8,8 +8,8 @@ type Writes struct {
 	count   int
 }
 
-// newWrites takes ownership of the set.
-func newWrites(classes Set) *Writes {
+// WritesOf returns the classes in a set, and takes ownership of it.
+func WritesOf(classes Set) *Writes {
 	if count := classes.Len(); count > 0 {
 		return &Writes{classes, count}
 	}
@@ -32,7 +32,7 @@ func (w *Writes) Union(other *Writes) *Writes {
 	case other.Covers(w):
 		return other
 	}
-	return newWrites(union(w.classes, other.classes))
+	return WritesOf(union(w.classes, other.classes))
 }
 
 // All yields the classes in rising order.

@@ -129,7 +129,7 @@ func TestWritesAsSet(t *testing.T) {
 		for _, c := range classes {
 			set.Add(c)
 		}
-		return newWrites(set)
+		return WritesOf(set)
 	}
 	empty, small, large, other := of(), of(1), of(1, 130), of(70)
 	if empty != nil || empty.Has(AnyClass) || !small.Has(AnyClass) || small.Has(130) || small.Has(9999) || !large.Has(130) {
