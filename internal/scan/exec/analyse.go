@@ -110,6 +110,8 @@ type analysis struct {
 	occasion occasion
 	// context is reused for every access.
 	context checker.Context
+	// impure says that a callee may answer differently when asked the same again.
+	impure bool
 	// scouting says that only a path cover is being followed.
 	scouting bool
 	// lossy says that the exits found are not all that there are.

@@ -152,10 +152,52 @@ func (a *activation) closeLoop(states []*state) bool {
 		if r.loop.Exits > 1 && s.guessed&r.bit() != 0 && s.Path.Flags()&expr.FromCaller != 0 {
 			s.assume(a.Pool.Truth(a.Fresh(expr.Havoc, expr.Signed(1))), solver.Callee)
 		}
+		if a.drivenByInput(s, r.loop) {
+			for range r.loop.Exits {
+				s.Path.Assume(solver.Condition{Test: a.Pool.Const(1), Reason: solver.Implied, Counter: a.counter(s.round)})
+			}
+		}
 		a.widen(s)
 		a.searcher.Add(a.point(s.round, r.loop.Header), s)
 	}
 	return true
+}
+
+// drivenByInput reports whether the outside world alone decides how often a loop goes round, so that any
+// iteration is reached, even by an access that comes before the loop's test.
+func (a *activation) drivenByInput(s *state, loop *flow.Loop) bool {
+	var tests []int32
+	for _, c := range s.Path.Conditions() {
+		if c.Reason == solver.LoopTest && c.Site.Proc == a.proc && a.body.LoopOf[c.Site.Instr().Block] == loop {
+			if len(c.Test.Args) == 0 || c.Test.Has(^(expr.Input.Flag() | expr.Choice.Flag())) || c.Test.Weight > 2 || !a.testsFreshValue(c, loop) {
+				return false
+			}
+			tests = append(tests, c.Site.Index)
+		}
+	}
+	slices.Sort(tests)
+	return len(slices.Compact(tests)) == max(loop.Exits, 1) && a.onlyExitsEnd(loop)
+}
+
+// testsFreshValue tells a test of what the loop has just read from one of a count that was read before it.
+func (a *activation) testsFreshValue(c solver.Condition, loop *flow.Loop) bool {
+	site := c.Test.Args[0].Site
+	return site.Proc == a.proc && loop.Contains(a.body.LoopOf[site.Instr().Block]) && site.Instr().Op == ir.Call
+}
+
+// onlyExitsEnd reports whether nothing in a loop can end the program.
+func (a *activation) onlyExitsEnd(loop *flow.Loop) bool {
+	for _, index := range loop.Blocks {
+		for _, to := range a.proc.Blocks[index].Succs {
+			if len(a.proc.Blocks[to].Succs) == 0 && a.proc.Instrs[a.proc.Blocks[to].End-1].Op == ir.Unreachable {
+				return false
+			}
+		}
+	}
+	return !slices.ContainsFunc(loop.Stores, func(id int32) bool {
+		in := &a.proc.Instrs[id]
+		return (in.Op == ir.Call || in.Op == ir.Invoke) && (in.Args[0].Kind != ir.FunctionAddress || a.Models[a.proc.Unit.Procs[in.Args[0].Index].ID] == nil)
+	})
 }
 
 // counter returns the symbol for how many times a closed loop has gone round since it was closed.

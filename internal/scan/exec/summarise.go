@@ -30,6 +30,9 @@ func (a *analysis) summarise(top *activation, states []*state) {
 	}
 	a.summary.Cases = a.cases(a.withoutSupposed(states))
 	a.summary.Coarse = a.summary.Coarse || a.summary.Outline
+	const fickle = 1<<expr.Input | 1<<expr.Choice | 1<<expr.External | 1<<expr.Block
+	effects := a.World.Flow.Effects[a.proc.ID]
+	a.summary.Pure = !a.impure && a.Pool.Origins&fickle == 0 && effects.Writes == nil && effects.WritesArg == 0 && !effects.Unknown
 	a.summary.Seal()
 }
 

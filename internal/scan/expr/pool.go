@@ -11,7 +11,9 @@ import (
 type Pool struct {
 	table []*Expr
 	count int32
-	small [smallConstants]*Expr
+	// Origins are those of all its symbols.
+	Origins Flags
+	small   [smallConstants]*Expr
 }
 
 const smallConstants = 66
@@ -146,7 +148,7 @@ func (p *Pool) Symbol(spec Spec) *Expr {
 	}
 	e, added := p.find(Symbol, spec.Origin, spec.K, spec.K2, spec.Args, nil)
 	if added {
-		e.Flags, e.Weight = spec.Origin.Flag(), 1
+		e.Flags, e.Weight, p.Origins = spec.Origin.Flag(), 1, p.Origins|spec.Origin.Flag()
 		e.Bounds, e.Pointer, e.Class, e.Site = spec.Bounds, spec.Pointer, spec.Class, spec.Site
 	}
 	return e

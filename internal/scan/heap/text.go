@@ -240,15 +240,25 @@ func (s *State) Literal(address *expr.Expr, width int64) (string, bool) {
 // Observe returns the answer of a library function that only reads: the same for as long as the
 // operands and the memory that they point to are. The outside world chooses it if it chose that memory.
 func (s *State) Observe(bounds expr.Interval, operands ...*expr.Expr) *expr.Expr {
-	name, origin := uint64(0), expr.Havoc
+	origin := expr.Havoc
+	if slices.ContainsFunc(operands, s.FromOutside) {
+		origin = expr.Choice
+	}
+	return s.Answer(s.Question(operands...), origin, bounds, operands)
+}
+
+// Question names some operands together with the present contents of the memory that they point to.
+func (s *State) Question(operands ...*expr.Expr) (name uint64) {
 	for _, operand := range operands {
 		r, offset := s.Locate(operand)
 		name = expr.Mix(name, int64(s.contentName(r, offset)))
-		if s.FromOutside(operand) {
-			origin = expr.Choice
-		}
 	}
-	return s.named(name, origin, bounds, false, operands)
+	return name
+}
+
+// Answer returns the symbol that a question has for an answer.
+func (w *World) Answer(question uint64, origin expr.Origin, bounds expr.Interval, sources []*expr.Expr) *expr.Expr {
+	return w.named(question, origin, bounds, false, sources)
 }
 
 // FromOutside reports whether the outside world has a say in a value. It has in main's arguments.
