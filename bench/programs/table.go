@@ -48,16 +48,17 @@ func All() []Program {
 			Test: "$OBJ/bc.run -l Test/array.b Test/arrayp.b Test/aryprm.b $WORKLOADS/bc.b; $OBJ/dc.run $WORKLOADS/dc.dc",
 		}},
 		{"make", "make-dfsg", reconfigure + "--disable-nls --without-guile", "make -C lib && make make", &Workload{
-			Link: "$CC $OBJ/src/*.o $OBJ/lib/*.o -ldl -o $OBJ/make",
+			Link: "ar rc $OBJ/lib.a $OBJ/lib/*.o; $CC $OBJ/src/*.o $OBJ/lib.a -ldl -o $OBJ/make",
 			Test: `rm -rf $OBJ/run; mkdir -p $OBJ/run/src; cd $OBJ/run; touch src/a.c src/b.c src/a.h
 				../make -f $WORKLOADS/make.mk -I src -k -p GIVEN=1 --eval 'EARLY = 1'`,
 		}},
 		// Debian's makefile builds every file as both C and C++.
 		{"lua", "lua5.4", `echo '#define DEB_HOST_MULTIARCH "x86_64-linux-gnu"' >src/lua5.4-deb-multiarch.h`,
 			"cd src && cc -std=gnu99 -DLUA_COMPAT_5_3 -DLUA_USE_LINUX $(ls *.c | grep -v luac.c) -lm -ldl -o lua", nil},
-		// Debian removes the manual, so only the program and the headers that it needs are made.
-		{"bison", "bison", configure + `--disable-nls; echo 'headers: $(BUILT_SOURCES)' >headers.mk; make -f Makefile -f headers.mk headers`,
-			"make src/bison", nil},
+		// Debian removes the manual, which "all" and automake need: keep the makefile, and make only the program and its headers.
+		{"bison", "bison", configure + `--disable-nls
+			echo 'headers: $(filter lib/%,$(BUILT_SOURCES))' | make -o Makefile -f Makefile -f - headers`,
+			"make -o Makefile src/bison", nil},
 		{"grep", "grep", reconfigure + "--disable-nls", "make -C lib && make -C src", nil},
 		{"libxml2", "libxml2", reconfigure + "--disable-shared --without-python", "make libxml2.la xmllint", nil},
 		{"glpk", "glpk", configure + "--disable-shared", "make -C src", nil},
