@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/memward/memward/internal/ir"
+	"github.com/memward/memward/internal/scan/checker"
 	"github.com/memward/memward/internal/scan/expr"
 	"github.com/memward/memward/internal/scan/heap"
 	"github.com/memward/memward/internal/scan/model"
@@ -100,6 +101,11 @@ func (a *activation) inheritCoarse(s *state, callee *ir.Proc, known *summary.Sum
 			r.Values(func(value *expr.Expr) { s.Expose(value, heap.Escaped, nil) })
 		}
 	}
+}
+
+// withinLibrary reports whether a library's template may overrun a block of its own making. It is trusted not to.
+func (a *activation) withinLibrary(p *checker.Problem) bool {
+	return p.Margin != nil && p.Base.From(expr.Block.Flag()) && model.InLibrary(a.analysis.proc)
 }
 
 // overlap reports whether two arguments are the same pointer, which a summary takes them not to be.

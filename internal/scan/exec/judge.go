@@ -33,6 +33,9 @@ func (a *activation) judge(s *state, p checker.Problem, hops int) bool {
 	if a.settled[cause] {
 		return true
 	}
+	if a.withinLibrary(&p) {
+		return false
+	}
 	v := a.weigh(s, &p)
 	if v >= provisional {
 		if !a.prove(s, p, cause, v == provisional) {
