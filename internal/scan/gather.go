@@ -14,12 +14,10 @@ import (
 // gather puts the functions' results together.
 func (s *scanner) gather() *Result {
 	result := &Result{Findings: s.findings()}
+	for _, t := range s.tasks {
+		result.count(t)
+	}
 	for _, t := range s.byProc {
-		if t != nil && t.result != nil {
-			result.Visits += t.result.Visits
-			result.Steps += t.result.Steps
-			result.Symbols = max(result.Symbols, t.result.Symbols)
-		}
 		if t == nil || narrate.InSystemHeader(t.proc) {
 			continue
 		}
@@ -30,10 +28,13 @@ func (s *scanner) gather() *Result {
 		}
 		result.Analysed++
 		if s.wantsSpec(t.proc) {
-			result.Specs = append(result.Specs, narrate.Spec(s.Program, t.proc, t.result.Summary))
+			result.Specs = append(result.Specs, narrate.Spec(s.Program, t.proc, t.analysis.Summary()))
 		}
 		result.Reached += t.result.Reached
 		if t.result.CutShort != "" {
+			if t.result.CutShort == exec.MemoryShort {
+				result.Squeezed++
+			}
 			result.CutShort = append(result.CutShort, Incomplete{narrate.LocateProc(t.proc), t.result.CutShort})
 		}
 	}
@@ -41,6 +42,21 @@ func (s *scanner) gather() *Result {
 		result.Suspects = s.suspects()
 	}
 	return result
+}
+
+// count adds a task's work to the totals.
+func (r *Result) count(t *task) {
+	r.Queries += t.queries
+	r.SolverFault = cmp.Or(r.SolverFault, t.solverFault)
+	if !t.fresh {
+		r.Reused++
+	}
+	if t.result != nil {
+		r.Visits += t.result.Visits
+		r.CoveringVisits += t.result.CoveringVisits
+		r.Steps += t.result.Steps
+		r.Symbols = max(r.Symbols, t.result.Symbols)
+	}
 }
 
 // standing returns one report for each bug. A provisional report falls if callers ruled it out and none bore it out.

@@ -23,6 +23,10 @@ type Options struct {
 	Specs []string
 	// Declared are the user's own allocators and ownership rules.
 	Declared []Declaration
+	// Archives, unless nil, asks for Result.Archive, and holds those of earlier scans, whose work is then not repeated.
+	Archives [][]byte
+	// Build identifies this program and the solver. Another build's archives are of no use.
+	Build string
 	// Progress, if set, is called from any goroutine as functions are finished.
 	Progress func(done, total int)
 }
@@ -59,8 +63,19 @@ type Result struct {
 	Blocks, Reached int
 	// Queries counts the questions put to Z3.
 	Queries int
+	// SolverFault is a failure of Z3 itself, which cost the function that asked.
+	SolverFault error
+	// Squeezed counts the functions that the memory limit cut short.
+	Squeezed int
 	// Visits counts the times that a block was run and Steps the work done. Symbols is the most expressions that one function made.
 	Visits, Steps, Symbols int
+	// CoveringVisits is Visits up to the last new block of each function.
+	CoveringVisits int
+
+	// Archive serves later scans; it is nil if no function was analysed afresh. Reused counts the functions that were not.
+	// Nothing else in a Result depends on archives.
+	Archive []byte
+	Reused  int
 }
 
 // Incomplete names a function whose analysis was not whole, and why.

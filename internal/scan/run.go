@@ -12,21 +12,25 @@ import (
 	"github.com/memward/memward/internal/ir"
 	"github.com/memward/memward/internal/scan/checker"
 	"github.com/memward/memward/internal/scan/exec"
+	"github.com/memward/memward/internal/scan/memo"
 	"github.com/memward/memward/internal/scan/solver"
-	"github.com/memward/memward/internal/scan/summary"
 )
 
 // task is the analysis of one function.
 type task struct {
-	proc   *ir.Proc
-	level  int32
-	result *exec.Result
-	err    error
-	// draft is a recursive function's summary from the round before.
-	draft *summary.Summary
-	// wanting says that it met a call on its own cycle for which there was no summary yet.
-	wanting bool
-	done    chan struct{}
+	proc  *ir.Proc
+	level int32
+	// result is that of analysis, which alone is sure to have the summary.
+	analysis *memo.Analysis
+	result   *exec.Result
+	err      error
+	// draft is a recursive function's analysis from the round before.
+	draft *memo.Analysis
+	// wanting says that it is to be revisited; fresh, that some of its work was not found in the store.
+	wanting, fresh bool
+	queries        int
+	solverFault    error
+	done           chan struct{}
 }
 
 // scanner is one scan.
@@ -37,26 +41,39 @@ type scanner struct {
 	tasks, byProc []*task
 	// finished says that every function has been analysed once.
 	finished bool
+	// store is nil if analyses are not remembered, and memory if there is no limit.
+	store  *memo.Store
+	memory *gauge
 }
 
 // Run analyses a program. It fails only if ctx ends; a function that cannot be analysed is skipped.
 func Run(ctx context.Context, program *ir.Program, options Options) (*Result, error) {
 	s := newScanner(program, options)
-	queries := s.work(ctx, s.tasks, s.perform)
+	if options.MemoryLimit > 0 {
+		watching, stop := context.WithCancel(ctx)
+		defer stop()
+		s.memory = watchMemory(watching, options.MemoryLimit)
+	}
+	if options.Archives != nil {
+		s.store = memo.Open(&s.Setting, fmt.Sprintf("%q %+v", options.Build, options.Declared), options.Archives...)
+	}
+	s.work(ctx, s.tasks, s.perform)
 	// A call that closes a cycle had no summary to use. Now it has, and its function is looked at once more.
 	s.finished = true
-	queries += s.work(ctx, slices.DeleteFunc(slices.Clone(s.tasks), func(t *task) bool { return !t.wanting }), s.revisit)
+	s.work(ctx, slices.DeleteFunc(slices.Clone(s.tasks), func(t *task) bool { return !t.wanting }), s.revisit)
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	result := s.gather()
-	result.Queries = queries
+	if s.store != nil {
+		result.Archive = s.store.Archive()
+	}
 	return result, nil
 }
 
-// work does a job for each task, in order and in parallel, and returns how often Z3 was asked.
-func (s *scanner) work(ctx context.Context, tasks []*task, job func(context.Context, *task, solver.Solver)) int {
-	var next, finished, queries atomic.Int64
+// work does a job for each task, in order and in parallel.
+func (s *scanner) work(ctx context.Context, tasks []*task, job func(context.Context, *task, solver.Solver)) {
+	var next, finished atomic.Int64
 	var workers sync.WaitGroup
 	for range min(max(s.Jobs, 1), len(tasks)) {
 		workers.Go(func() {
@@ -68,11 +85,9 @@ func (s *scanner) work(ctx context.Context, tasks []*task, job func(context.Cont
 					s.Progress(int(finished.Add(1)), len(tasks))
 				}
 			}
-			queries.Add(int64(z3.Queries))
 		})
 	}
 	workers.Wait()
-	return int(queries.Load())
 }
 
 func newScanner(program *ir.Program, options Options) *scanner {
@@ -80,7 +95,7 @@ func newScanner(program *ir.Program, options Options) *scanner {
 	models, library := bindModels(program, options.Declared)
 	s.Setting = exec.Setting{
 		Program: program, Models: models, Flow: flow.AnalyseProgram(program, library, max(options.Jobs, 1)),
-		Checkers: checker.All(options.UncheckedMalloc), Summary: s.summaryOf, Described: s.wantsSpec,
+		Checkers: checker.All(options.UncheckedMalloc), Described: s.wantsSpec,
 		UncheckedMalloc: options.UncheckedMalloc, Verdicts: options.Suspects,
 		Loops: options.Loops, Search: options.Search, NoSummaries: options.NoSummaries,
 	}
@@ -98,25 +113,17 @@ func newScanner(program *ir.Program, options Options) *scanner {
 	return s
 }
 
-// summaryOf gives a function only the summaries of lower levels, whichever others happen to be ready.
-func (s *scanner) summaryOf(callee, user *ir.Proc) *summary.Summary {
-	t := s.byProc[callee.ID]
-	if t == nil {
-		return nil
-	}
-	if callee == user && !s.finished {
+// analysisOf gives a function only the summaries of lower levels, whichever others happen to be ready.
+func (s *scanner) analysisOf(callee *ir.Proc, user *task) *memo.Analysis {
+	switch t := s.byProc[callee.ID]; {
+	case t == user && !s.finished:
 		return t.draft
-	}
-	if !s.finished && t.level >= s.byProc[user.ID].level {
-		if len(user.Instrs) <= largestRedone && s.Flow.Recursive[user.ID] && s.Flow.Recursive[callee.ID] {
-			s.byProc[user.ID].wanting = true
-		}
+	case t == nil, t.level >= user.level && !s.finished:
 		return nil
+	default:
+		<-t.done
+		return t.analysis
 	}
-	if <-t.done; t.result == nil {
-		return nil
-	}
-	return t.result.Summary
 }
 
 // largestRedone is the size up to which a function on a cycle of calls is analysed a second time.
@@ -124,30 +131,37 @@ const largestRedone = 300
 
 func (s *scanner) perform(ctx context.Context, t *task, z3 solver.Solver) {
 	defer close(t.done)
-	t.result, t.err = s.analyse(ctx, t.proc, z3)
-	if t.err == nil && len(t.proc.Instrs) <= largestRedone && slices.Contains(s.Flow.Callees[t.proc.ID], t.proc) {
-		t.draft = t.result.Summary
-		if second, err := s.analyse(ctx, t.proc, z3); err == nil {
-			t.result = second
+	if t.analysis, t.err = s.analyse(ctx, t, z3); t.err != nil {
+		return
+	}
+	t.wanting = s.wants(t)
+	if len(t.proc.Instrs) <= largestRedone && slices.Contains(s.Flow.Callees[t.proc.ID], t.proc) {
+		t.draft = t.analysis
+		if second, err := s.analyse(ctx, t, z3); err == nil {
+			t.analysis = second
+			t.wanting = t.wanting || s.wants(t)
 		} else {
-			t.result.CutShort = err.Error()
+			t.analysis.Result.CutShort = err.Error()
 		}
 	}
+	t.result = t.analysis.Result
+}
+
+// wants reports whether a task's analysis met a call on its own cycle for which there was no summary yet.
+func (s *scanner) wants(t *task) bool {
+	return len(t.proc.Instrs) <= largestRedone && s.Flow.Recursive[t.proc.ID] && slices.ContainsFunc(t.analysis.Asked, func(callee *ir.Proc) bool {
+		other := s.byProc[callee.ID]
+		return other != nil && other != t && other.level >= t.level && s.Flow.Recursive[callee.ID]
+	})
 }
 
 // revisit adds what a function shows with the summaries of the rest of its cycle. Its own summary stays, as others are reading it.
 func (s *scanner) revisit(ctx context.Context, t *task, z3 solver.Solver) {
-	if second, err := s.analyse(ctx, t.proc, z3); err == nil && t.result != nil {
-		t.result.Reports = append(t.result.Reports, second.Reports...)
-		t.result.Upheld = append(t.result.Upheld, second.Upheld...)
-	}
-}
-
-func (s *scanner) analyse(ctx context.Context, proc *ir.Proc, z3 solver.Solver) (result *exec.Result, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			result, err = nil, fmt.Errorf("internal fault: %v", cause)
+	if second, err := s.analyse(ctx, t, z3); err == nil {
+		t.result.Reports = append(t.result.Reports, second.Result.Reports...)
+		t.result.Upheld = append(t.result.Upheld, second.Result.Upheld...)
+		if second.Result.CutShort == exec.MemoryShort {
+			t.result.CutShort = exec.MemoryShort
 		}
-	}()
-	return exec.Analyse(ctx, &s.Setting, proc, z3)
+	}
 }
