@@ -32,6 +32,8 @@ type Entry struct {
 	Context string `json:"context"`
 	// Via lists the other files that its trace passes through.
 	Via []string `json:"via,omitempty"`
+	// Through lists the other functions that its trace passes through.
+	Through []string `json:"through,omitempty"`
 	// Reason is the user's own note.
 	Reason string `json:"reason,omitempty"`
 }

@@ -19,6 +19,8 @@ import (
 
 // Compiler compiles units to bitcode. It is safe for concurrent use.
 type Compiler struct {
+	// Overlay, if set, is a file from WriteOverlay. It is no part of a Fingerprint.
+	Overlay   string
 	toolchain Toolchain
 
 	mu sync.Mutex
@@ -44,17 +46,17 @@ func analysisFlags() []string {
 }
 
 // Compile writes the unit's bitcode to the file output, and scratch files beside
-// it. It gives the absolute paths of the files that clang read. If the code is
-// at fault the error is a *CompileError. A unit whose Language is IR is copied.
-func (c *Compiler) Compile(ctx context.Context, unit Unit, output string) (read []string, err error) {
+// it. If the code is at fault the error is a *CompileError. A unit whose
+// Language is IR is copied.
+func (c *Compiler) Compile(ctx context.Context, unit Unit, output string) (inputs Inputs, err error) {
 	if output, err = filepath.Abs(output); err != nil {
-		return nil, err
+		return inputs, err
 	}
 	if unit.Language == IR {
-		return []string{unit.Source}, copyIR(unit, output)
+		return Inputs{Read: []string{unit.Source}}, copyIR(unit, output)
 	}
 	if unit.Text == nil && !exists(unit.Source) {
-		return nil, &CompileError{Source: unit.Name, Cause: "the file does not exist", Hint: "It may be generated. " + buildOnce}
+		return inputs, &CompileError{Source: unit.Name, Cause: "the file does not exist", Hint: "It may be generated. " + buildOnce}
 	}
 	if !isDir(unit.Dir) {
 		unit.Dir = filepath.Dir(output) // flags that need the build's directory then fail by name
@@ -65,47 +67,54 @@ func (c *Compiler) Compile(ctx context.Context, unit Unit, output string) (read 
 		defer os.Remove(source)
 		header := "#line 1 " + strconv.Quote(unit.Source) + "\n"
 		if err := os.WriteFile(source, append([]byte(header), unit.Text...), 0o600); err != nil {
-			return nil, err
+			return inputs, err
 		}
 		flags = slices.Concat([]string{"-iquote", filepath.Dir(unit.Source)}, flags)
 	}
 	dependencies := output + ".d"
 	defer os.Remove(dependencies)
-	own := append(analysisFlags(), "-MD", "-MT", "unit", "-MF", dependencies, "-o", output, "-x", string(unit.Language), source)
-	if err := c.run(ctx, unit, flags, own); err != nil {
-		return nil, err
+	if c.Overlay != "" {
+		flags = slices.Concat(flags, []string{"-ivfsoverlay", c.Overlay})
+	}
+	own := append(analysisFlags(), "-Xclang", "-v", "-MD", "-MT", "unit", "-MF", dependencies, "-o", output, "-x", string(unit.Language), source)
+	search, err := c.run(ctx, unit, flags, own)
+	if err != nil {
+		return inputs, err
 	}
 	rule, err := os.ReadFile(dependencies)
 	if err != nil {
-		return nil, fmt.Errorf("clang did not list the files that %s includes: %w", unit.Name, err)
+		return inputs, fmt.Errorf("clang did not list the files that %s includes: %w", unit.Name, err)
 	}
 	for _, path := range parseDependencies(string(rule)) {
 		if unit.Text == nil || path != source {
-			read = append(read, absolute(unit.Dir, path))
+			inputs.Read = append(inputs.Read, absolute(unit.Dir, path))
 		}
 	}
-	return withoutRepeats(read), nil
+	inputs.Read = withoutRepeats(inputs.Read)
+	inputs.Rivals = search.rivals(unit.Dir, inputs.Read)
+	return inputs, nil
 }
 
 // run calls clang, again and again while it names flags to drop.
-func (c *Compiler) run(ctx context.Context, unit Unit, flags, own []string) error {
+func (c *Compiler) run(ctx context.Context, unit Unit, flags, own []string) (searchPath, error) {
 	for {
 		cmd := groupCommand(ctx, c.toolchain.Clang, slices.Concat(flags, own)...)
 		cmd.Dir = unit.Dir
 		var output bytes.Buffer
 		cmd.Stderr = &output
 		err := cmd.Run()
+		search, diagnostics := cutSearchPath(output.String())
 		switch _, ran := errors.AsType[*exec.ExitError](err); {
 		case err == nil:
-			return nil
+			return search, nil
 		case ctx.Err() != nil:
-			return ctx.Err()
+			return search, ctx.Err()
 		case !ran:
-			return &CompileError{Source: unit.Name, Cause: err.Error(), Hint: "Check the compiler with: memward doctor"}
+			return search, &CompileError{Source: unit.Name, Cause: err.Error(), Hint: "Check the compiler with: memward doctor"}
 		}
-		refused := refusedFlags(output.String(), flags)
+		refused := refusedFlags(diagnostics, flags)
 		if len(refused) == 0 {
-			return newCompileError(unit, output.Bytes(), err)
+			return search, newCompileError(unit, []byte(diagnostics), err)
 		}
 		c.mu.Lock()
 		maps.Copy(c.dropped, refused)
@@ -169,16 +178,4 @@ func (c *Compiler) Fingerprint(unit Unit) string {
 		fmt.Fprintf(hash, " %q", os.Getenv(name))
 	}
 	return hex.EncodeToString(hash.Sum(nil))
-}
-
-// parseDependencies gives the prerequisites of the make rule that clang -MD writes.
-func parseDependencies(rule string) []string {
-	_, list, _ := strings.Cut(rule, ":")
-	// No path holds a NUL, so it can stand in for an escaped space.
-	list = strings.NewReplacer("\\\n", " ", `\ `, "\x00", `\#`, "#", "$$", "$").Replace(list)
-	paths := strings.FieldsFunc(list, func(r rune) bool { return r == ' ' || r == '\n' })
-	for i, path := range paths {
-		paths[i] = strings.ReplaceAll(path, "\x00", " ")
-	}
-	return paths
 }

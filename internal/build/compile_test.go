@@ -55,9 +55,9 @@ func TestCompileListsWhatItRead(t *testing.T) {
 	p := newProject(t, files{"@odd dir/a $#.c": `#include "a b.h"`, "inc/a b.h": ""})
 	unit := p.load(Request{Files: []string{"@odd dir/a $#.c"}, Flags: []string{"-I", "inc"}}).Units[0]
 	compiler := NewCompiler(p.toolchain)
-	read, err := compiler.Compile(t.Context(), unit, filepath.Join(t.TempDir(), "a.bc"))
-	if want := []string{unit.Source, p.path("inc/a b.h")}; err != nil || !slices.Equal(read, want) {
-		t.Errorf("read %q, %v; want %q", read, err, want)
+	inputs, err := compiler.Compile(t.Context(), unit, filepath.Join(t.TempDir(), "a.bc"))
+	if want := []string{unit.Source, p.path("inc/a b.h")}; err != nil || !slices.Equal(inputs.Read, want) {
+		t.Errorf("read %q, %v; want %q", inputs.Read, err, want)
 	}
 	changed := unit
 	changed.Flags = []string{"-DX"}

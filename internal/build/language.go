@@ -1,6 +1,9 @@
 package build
 
-import "path/filepath"
+import (
+	"path/filepath"
+	"slices"
+)
 
 // Language is what a unit is written in, named as by clang's -x.
 type Language string
@@ -43,4 +46,9 @@ func languageNamed(name string) Language {
 		return assembler
 	}
 	return foreign
+}
+
+// IsCode reports whether a file's name is that of a source file or header.
+func IsCode(path string) bool {
+	return languageOf(path) != "" || slices.Contains([]string{".h", ".hh", ".hpp", ".hxx"}, filepath.Ext(path))
 }

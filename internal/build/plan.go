@@ -42,9 +42,10 @@ type Plan struct {
 	Units []Unit
 	// Targets lists, for each program or library, the indexes of the units that
 	// are linked into it, in link order. A unit may be in several targets or in none.
-	Targets [][]int
-	Skipped []Skip   // sources that belong to the build but cannot be analysed
-	Notes   []string // to show as warnings
+	Targets  [][]int
+	Skipped  []Skip   // sources that belong to the build but cannot be analysed
+	Excluded []string // the sources that the request left out
+	Notes    []string // to show as warnings
 }
 
 // Skip is a source file that is missing from a plan against the user's wish.
@@ -141,10 +142,10 @@ func (p *Plan) fill(record *Record, request Request) error {
 	})
 	indexOf := map[string]int{}
 	unitsOf := map[string][]int{} // by object file
-	excluded, assembly := 0, 0
+	assembly := 0
 	for _, unit := range compiled {
 		if request.Excludes(unit.Source) {
-			excluded++
+			p.Excluded = append(p.Excluded, unit.Source)
 			continue
 		}
 		if unit.Language == assembler {
@@ -163,7 +164,7 @@ func (p *Plan) fill(record *Record, request Request) error {
 		unitsOf[unit.Object] = append(unitsOf[unit.Object], index)
 	}
 	switch {
-	case len(p.Units) == 0 && excluded > 0:
+	case len(p.Units) == 0 && p.Excluded != nil:
 		return &Error{"nothing to analyse: every source file is excluded", "The exclusions are: " + strings.Join(request.Exclude, " ")}
 	case len(p.Units) == 0:
 		return &Error{Problem: "nothing to analyse: the input holds no C or C++ file"}

@@ -13,8 +13,8 @@ import (
 type Change struct{ Total, Added, Pruned int }
 
 // Accept brings the baseline up to date with the latest scan. With pruneOnly, it adds nothing.
-func Accept(ctx context.Context, s *settings.Settings, pruneOnly bool) (Change, error) {
-	o, accepted, err := recall(ctx, s)
+func Accept(ctx context.Context, s *settings.Settings, observer Observer, pruneOnly bool) (Change, error) {
+	o, accepted, err := recall(ctx, s, observer)
 	if err != nil {
 		return Change{}, err
 	}
@@ -53,7 +53,11 @@ func (o *outcome) wouldHaveFound(entry baseline.Entry) bool {
 		_, analysed := slices.BinarySearch(o.Files, path)
 		return !analysed && !gone(path)
 	}
-	skipped := func(gap finding.Gap) bool { return gap.File == entry.File && gap.Function == entry.Function }
+	onTrace := func(gap finding.Gap) bool {
+		return gap.File == entry.File && gap.Function == entry.Function ||
+			slices.Contains(entry.Through, gap.Function) && (gap.File == entry.File || slices.Contains(entry.Via, gap.File))
+	}
+	stats := &o.Report.Stats
 	return !missed(entry.File) && !slices.ContainsFunc(entry.Via, missed) &&
-		!slices.ContainsFunc(o.Report.Stats.SkippedFunctions, skipped)
+		!slices.ContainsFunc(stats.SkippedFunctions, onTrace) && !slices.ContainsFunc(stats.CutShortFunctions, onTrace)
 }

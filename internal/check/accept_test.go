@@ -20,6 +20,7 @@ func TestUpdatePrunesOnlyWhatTheScanCouldHaveFound(t *testing.T) {
 	}
 	o := outcome{Files: []string{scanned}, Entries: []baseline.Entry{{ID: "still there", File: scanned}, {ID: "new", File: scanned}}}
 	o.Report.Stats.SkippedFunctions = []finding.Gap{{Location: finding.Location{File: scanned, Function: "hard"}}}
+	o.Report.Stats.CutShortFunctions = []finding.Gap{{Location: finding.Location{File: scanned, Function: "long"}}}
 
 	entries, change := o.update([]baseline.Entry{
 		{ID: "still there", File: scanned, Reason: " (noted)"},
@@ -29,6 +30,8 @@ func TestUpdatePrunesOnlyWhatTheScanCouldHaveFound(t *testing.T) {
 		{ID: "not scanned", File: other},
 		{ID: "caller not scanned", File: scanned, Via: []string{other}},
 		{ID: "skipped", File: scanned, Function: "hard"},
+		{ID: "cut short", File: scanned, Function: "long"},
+		{ID: "caller cut short", File: scanned, Function: "leaf", Through: []string{"long"}},
 	}, false)
 
 	var got []string
@@ -36,8 +39,8 @@ func TestUpdatePrunesOnlyWhatTheScanCouldHaveFound(t *testing.T) {
 		got = append(got, entry.ID+entry.Reason)
 	}
 	slices.Sort(got)
-	want := []string{"caller not scanned", "new", "not scanned", "skipped", "still there (noted)"}
-	if !slices.Equal(got, want) || change != (Change{Total: 5, Added: 1, Pruned: 3}) {
+	want := []string{"caller cut short", "caller not scanned", "cut short", "new", "not scanned", "skipped", "still there (noted)"}
+	if !slices.Equal(got, want) || change != (Change{Total: 7, Added: 1, Pruned: 3}) {
 		t.Errorf("kept %q, change %+v", got, change)
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/memward/memward/internal/scan"
 )
 
-func (r *run) analyse(ctx context.Context, u *units) (*scan.Result, error) {
+func (r *run) options() scan.Options {
 	options := scan.Options{
 		Z3: r.z3, Jobs: r.Settings.Jobs, UncheckedMalloc: r.Settings.UncheckedMalloc, Suspects: r.Suspects, Specs: r.Specs,
 		Loops: r.Settings.Loops, Search: r.Settings.Search, NoSummaries: r.NoSummaries, MemoryLimit: r.Settings.MemoryLimit,
@@ -20,13 +20,20 @@ func (r *run) analyse(ctx context.Context, u *units) (*scan.Result, error) {
 	for _, function := range r.Settings.Functions {
 		options.Declared = append(options.Declared, scan.Declaration(function))
 	}
-	result, err := scan.Run(ctx, ir.Link(u.modules, u.targets), options)
+	return options
+}
+
+func (r *run) analyse(ctx context.Context, u *units) (*scan.Result, error) {
+	program := ir.Link(u.modules, u.targets)
+	r.warnOfDeclarations(program)
+	result, err := r.runAnalyser(ctx, program, r.options(), workTree)
 	switch {
 	case err != nil:
 		return nil, err
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case result.Analysed > 0:
+		r.warnOfLosses(result)
 		return result, r.checkSpecs(result)
 	case len(result.Skipped) > 0:
 		first := result.Skipped[0]
@@ -34,6 +41,17 @@ func (r *run) analyse(ctx context.Context, u *units) (*scan.Result, error) {
 			first.Location.Function, first.Reason)
 	}
 	return nil, errors.New("nothing was analysed: the files define no function\n  Check the file names, and the -D flags that the code needs")
+}
+
+// warnOfLosses speaks of the gaps that the user can close.
+func (r *run) warnOfLosses(result *scan.Result) {
+	if result.SolverFault != nil {
+		r.Observer.Warn(fmt.Sprintf("functions were skipped because %s does not work: %v\n"+
+			"  Install Z3 with 'sudo apt install z3' or name it with --z3, then check it with: memward doctor", r.z3, result.SolverFault))
+	}
+	if result.Squeezed > 0 {
+		r.Observer.Warn(fmt.Sprintf("the memory limit cut short %d of %d functions\n  Raise --memory-limit, or lower --jobs", result.Squeezed, result.Analysed))
+	}
 }
 
 func (r *run) checkSpecs(result *scan.Result) error {

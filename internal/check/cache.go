@@ -7,20 +7,26 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"os"
+	"path/filepath"
 	"sync"
 	"time"
 
+	"github.com/memward/memward/internal/build"
 	"github.com/memward/memward/internal/workspace"
 )
 
 // inputCache keeps what was derived from files for as long as their content stays the same.
-// An entry is a line of JSON that maps each file to its hash, then the data.
+// An entry is a line of JSON that maps each file to its hash, or to "" if it must not exist, then the data.
 type inputCache struct {
 	workspace *workspace.Workspace
+	// past, if set, is the state of the files that counts.
+	past *past
 	// started is a time before any file was read.
 	started time.Time
 	// hashes maps paths to hashes, since most units read the same headers.
 	hashes sync.Map
+	// absences maps paths to whether nothing is there.
+	absences sync.Map
 }
 
 const inputCacheFormat = "inputs 1"
@@ -30,7 +36,23 @@ func (c *inputCache) key(source string, recipe ...string) workspace.Key {
 	return workspace.KeyOf(append([]string{inputCacheFormat, c.hash(source)}, recipe...)...)
 }
 
+// own is where an entry is put. The merge base's are kept apart, so as not to replace the work tree's.
+func (c *inputCache) own(key workspace.Key) workspace.Key {
+	if c.past != nil {
+		return workspace.KeyOf(mergeBase, string(key[:]))
+	}
+	return key
+}
+
 func (c *inputCache) get(ctx context.Context, key workspace.Key) ([]byte, bool) {
+	data, found := c.valid(ctx, key)
+	if !found && c.past != nil {
+		return c.valid(ctx, c.own(key))
+	}
+	return data, found
+}
+
+func (c *inputCache) valid(ctx context.Context, key workspace.Key) ([]byte, bool) {
 	entry, found := c.workspace.Get(ctx, key)
 	header, data, _ := bytes.Cut(entry, []byte("\n"))
 	var inputs map[string]string
@@ -38,32 +60,66 @@ func (c *inputCache) get(ctx context.Context, key workspace.Key) ([]byte, bool) 
 		return nil, false
 	}
 	for path, hash := range inputs {
-		if c.hash(path) != hash {
+		if hash == "" && !c.absent(path) || hash != "" && c.hash(path) != hash {
 			return nil, false
 		}
 	}
 	return data, true
 }
 
-func (c *inputCache) put(ctx context.Context, key workspace.Key, paths []string, data []byte) error {
+func (c *inputCache) put(ctx context.Context, key workspace.Key, files build.Inputs, data []byte) error {
 	inputs := map[string]string{}
-	for _, path := range paths {
+	for _, path := range files.Read {
 		inputs[path] = c.hash(path)
 		if inputs[path] == "" || c.editedMeanwhile(path) {
 			return nil
 		}
 	}
+	for _, path := range files.Rivals {
+		if !c.absent(path) {
+			if inputs[path] == "" && c.editedMeanwhile(path) {
+				return nil
+			}
+			continue
+		}
+		// One missing directory stands for all within it.
+		for c.absent(filepath.Dir(path)) {
+			path = filepath.Dir(path)
+		}
+		inputs[path] = ""
+	}
 	header, err := json.Marshal(inputs)
 	if err != nil {
 		return err
 	}
-	return c.workspace.Put(ctx, key, append(append(header, '\n'), data...))
+	return c.workspace.Put(ctx, c.own(key), append(append(header, '\n'), data...))
 }
 
 // editedMeanwhile reports whether the content that was hashed may not be the one that was used.
 func (c *inputCache) editedMeanwhile(path string) bool {
+	if c.past.source(path) != path {
+		return false
+	}
 	info, err := os.Stat(path)
 	return err != nil || info.ModTime().After(c.started) && info.ModTime().Before(time.Now())
+}
+
+func (c *inputCache) absent(path string) bool {
+	if known, ok := c.absences.Load(path); ok {
+		return known.(bool)
+	}
+	_, err := os.Stat(path)
+	absent := err != nil && !c.past.had(path)
+	c.absences.Store(path, absent)
+	return absent
+}
+
+// paths lists the files that have been hashed.
+func (c *inputCache) paths() (paths []string) {
+	for path := range c.hashes.Range {
+		paths = append(paths, path.(string))
+	}
+	return paths
 }
 
 // hash is empty for a file that cannot be read.
@@ -71,7 +127,7 @@ func (c *inputCache) hash(path string) string {
 	if known, ok := c.hashes.Load(path); ok {
 		return known.(string)
 	}
-	content, err := readRegular(path)
+	content, err := readRegular(c.past.source(path))
 	if err != nil {
 		return ""
 	}

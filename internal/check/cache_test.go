@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/memward/memward/internal/build"
 	"github.com/memward/memward/internal/workspace"
 )
 
@@ -23,7 +24,7 @@ func TestFileEditedDuringAScanIsNotCached(t *testing.T) {
 	for name, started := range map[string]time.Time{"before": time.Now(), "during": time.Now().Add(-time.Hour)} {
 		cache := &inputCache{workspace: w, started: started}
 		key := cache.key(header, name)
-		if err := cache.put(ctx, key, []string{header}, []byte("module")); err != nil {
+		if err := cache.put(ctx, key, build.Inputs{Read: []string{header}}, []byte("module")); err != nil {
 			t.Fatal(err)
 		}
 		if _, cached := cache.get(ctx, key); cached != (name == "before") {

@@ -39,11 +39,11 @@ func tryToolchain(ctx context.Context, name string, clang, library *Trial) error
 	if err != nil {
 		return err
 	}
-	scratch, err := makeScratch()
+	scratch, remove, err := makeScratch(ctx)
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(scratch)
+	defer remove()
 	bitcode := filepath.Join(scratch, "sample.bc")
 	version, err := toolchain.Try(ctx, bitcode)
 	if err != nil {
@@ -81,7 +81,9 @@ func tryWorkspace(ctx context.Context, s settings.Settings) error {
 			s.Workspace = trial
 		}
 	}
-	return withWorkspace(ctx, &s, func(w *workspace.Workspace) error {
-		return w.Put(ctx, workspace.KeyOf("doctor"), []byte("written"))
-	})
+	w, err := workspace.Open(ctx, s.Workspace, s.CacheBytes)
+	if err != nil {
+		return err
+	}
+	return errors.Join(w.Put(ctx, workspace.KeyOf("doctor"), []byte("written")), w.Close(context.WithoutCancel(ctx)))
 }

@@ -56,7 +56,11 @@ func entryOf(f finding.Finding, files *sources) baseline.Entry {
 		if step.File != "" && step.File != entry.File && !slices.Contains(entry.Via, step.File) {
 			entry.Via = append(entry.Via, step.File)
 		}
+		if step.Function != "" && step.Function != entry.Function && !slices.Contains(entry.Through, step.Function) {
+			entry.Through = append(entry.Through, step.Function)
+		}
 	}
+	slices.Sort(entry.Through)
 	slices.Sort(entry.Via)
 	return entry
 }

@@ -25,15 +25,19 @@ type outcome struct {
 	Entries []baseline.Entry `json:"entries"`
 	// Files are the user's sources and headers that were analysed, in sorted order.
 	Files []string `json:"files"`
+	// Preexisting are the ids of the findings that the merge base has too.
+	Preexisting []string `json:"preexisting,omitempty"`
 }
 
 // Latest is the report of the latest scan, less the findings that the baseline accepts now.
-func Latest(ctx context.Context, s *settings.Settings) (finding.Report, error) {
-	o, accepted, err := recall(ctx, s)
+// Destination is as in a Job.
+func Latest(ctx context.Context, s *settings.Settings, observer Observer, destination string) (finding.Report, error) {
+	o, accepted, err := recall(ctx, s, observer)
 	if err != nil {
 		return finding.Report{}, err
 	}
-	return o.without(accepted), nil
+	warnOfMissingBaseline(s, observer)
+	return o.without(accepted), spareInputs(destination, s, o.Files)
 }
 
 func (o *outcome) without(accepted []baseline.Entry) finding.Report {
@@ -44,6 +48,9 @@ func (o *outcome) without(accepted []baseline.Entry) finding.Report {
 		return isHidden
 	})
 	report.Stats.Baselined = len(o.Report.Findings) - len(report.Findings)
+	unaccepted := len(report.Findings)
+	report.Findings = slices.DeleteFunc(report.Findings, func(f finding.Finding) bool { return slices.Contains(o.Preexisting, f.ID) })
+	report.Stats.Preexisting = unaccepted - len(report.Findings)
 	return report
 }
 
@@ -55,10 +62,10 @@ func (o *outcome) store(ctx context.Context, w *workspace.Workspace) error {
 	return w.SetRecord(ctx, latestScan, data)
 }
 
-func recall(ctx context.Context, s *settings.Settings) (*outcome, []baseline.Entry, error) {
+func recall(ctx context.Context, s *settings.Settings, observer Observer) (*outcome, []baseline.Entry, error) {
 	var data []byte
 	if workspace.Exists(s.Workspace) {
-		err := withWorkspace(ctx, s, func(w *workspace.Workspace) (err error) {
+		err := withWorkspace(ctx, s, observer.Warn, func(w *workspace.Workspace) (err error) {
 			data, err = w.Record(ctx, latestScan)
 			return err
 		})

@@ -11,7 +11,7 @@ import (
 
 // review turns the analyser's result into what the user sees and the workspace keeps.
 func (r *run) review(ctx context.Context, units *units, result *scan.Result) (*outcome, error) {
-	files := newSources()
+	files := r.sources
 	request := r.request()
 	o := &outcome{Version: outcomeVersion, Report: reportOf(units, result).WithPaths(files.realPath)}
 
@@ -26,24 +26,29 @@ func (r *run) review(ctx context.Context, units *units, result *scan.Result) (*o
 		}
 	}
 
-	var kept []finding.Finding
-	for _, f := range distinct(o.Report.Findings) {
-		switch {
-		case request.Excludes(f.Location.File):
-		case suppressed(f, files):
-			o.Report.Stats.Suppressed++
-		default:
-			f.SourceLine = files.file(f.Location.File).Text(f.Location.Line)
-			kept = append(kept, f)
-		}
-	}
-	o.Report.Findings = kept
+	o.Report.Findings, o.Report.Stats.Suppressed = r.visible(o.Report.Findings)
 
 	if r.Suspects {
 		included := slices.DeleteFunc(o.Report.Suspects, func(a finding.Access) bool { return request.Excludes(a.Location.File) })
 		o.Report.Suspects = byFunction(included, files)
 	}
 	return o, r.identify(ctx, o, files)
+}
+
+// visible drops the findings that are excluded or suppressed, counts the latter, and gives the rest their source lines.
+func (r *run) visible(findings []finding.Finding) (kept []finding.Finding, ignored int) {
+	request := r.request()
+	for _, f := range findings {
+		switch {
+		case request.Excludes(f.Location.File):
+		case suppressed(f, r.sources):
+			ignored++
+		default:
+			f.SourceLine = r.sources.file(f.Location.File).Text(f.Location.Line)
+			kept = append(kept, f)
+		}
+	}
+	return kept, ignored
 }
 
 func reportOf(units *units, result *scan.Result) finding.Report {
@@ -60,21 +65,11 @@ func reportOf(units *units, result *scan.Result) finding.Report {
 			Files:     finding.FileStats{Analysed: len(units.modules), Skipped: len(units.skipped)},
 			Functions: finding.FunctionStats{Analysed: result.Analysed, Skipped: len(result.Skipped), CutShort: len(result.CutShort)},
 			Blocks:    result.Blocks, BlocksReached: result.Reached, SolverQueries: result.Queries,
-			BlockVisits: result.Visits, Steps: result.Steps, LiveSymbols: result.Symbols,
+			BlockVisits: result.Visits, CoveringVisits: result.CoveringVisits, Steps: result.Steps, LiveSymbols: result.Symbols,
 
 			SkippedFiles: units.skipped, SkippedFunctions: gaps(result.Skipped), CutShortFunctions: gaps(result.CutShort),
 		},
 	}
-}
-
-// distinct sorts findings, and keeps one of those that copies of the same code gave:
-// a header's static function, or a file that is compiled twice.
-func distinct(findings []finding.Finding) []finding.Finding {
-	order := func(a, b finding.Finding) int {
-		return cmp.Or(a.Location.Compare(b.Location), cmp.Compare(a.Kind, b.Kind), origin(a).Compare(origin(b)))
-	}
-	slices.SortStableFunc(findings, order)
-	return slices.CompactFunc(findings, func(a, b finding.Finding) bool { return order(a, b) == 0 })
 }
 
 // origin tells apart the bugs of different callers that surface at one place.

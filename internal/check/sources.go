@@ -12,18 +12,19 @@ import (
 
 // sources reads each of the user's files once.
 type sources struct {
+	past      *past
 	files     map[string]*source.File
 	realPaths map[string]string
 }
 
-func newSources() *sources {
-	return &sources{files: map[string]*source.File{}, realPaths: map[string]string{}}
+func newSources(p *past) *sources {
+	return &sources{past: p, files: map[string]*source.File{}, realPaths: map[string]string{}}
 }
 
 // file is empty if it cannot be read: bitcode may come without its source.
 func (s *sources) file(path string) *source.File {
 	if s.files[path] == nil {
-		content, _ := readRegular(path)
+		content, _ := readRegular(s.past.source(path))
 		s.files[path] = source.Parse(content)
 	}
 	return s.files[path]

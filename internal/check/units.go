@@ -16,10 +16,14 @@ type units struct {
 	// targets holds indexes of modules.
 	targets [][]int
 	skipped []finding.Gap
+	// read are the files that went into the modules, as the compiler names them.
+	read []string
 }
 
-func (r *run) gather(plan *build.Plan, results []loaded) (*units, error) {
-	u := &units{}
+var errNoModule = errors.New("nothing was analysed: no file could be compiled or read")
+
+func (r *run) gather(plan *build.Plan, results []loaded, read []string) (*units, error) {
+	u := &units{read: read}
 	skip := func(path, reason string) {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(r.Dir, path)
@@ -36,22 +40,37 @@ func (r *run) gather(plan *build.Plan, results []loaded) (*units, error) {
 			skip(plan.Units[i].Source, causeOf(result.fault))
 			continue
 		}
+		if unit := plan.Units[i]; unit.Language == build.IR && lacksDebugInformation(result.module) {
+			r.Observer.Warn(unit.Name + " has no debug information, so its findings have no lines or names\n  Compile it with -g")
+		}
+		// The analyser tells copies of one bug by their place, so a file needs one name.
+		for f := range result.module.Files {
+			if file := &result.module.Files[f]; file.Path != "" && !file.System {
+				file.Path = r.sources.realPath(file.Path)
+			}
+		}
 		moduleOf[i] = len(u.modules)
 		u.modules = append(u.modules, result.module)
 	}
 	if u.modules == nil {
-		return nil, errors.New("nothing was analysed: no file could be compiled or read")
+		return nil, errNoModule
 	}
-	for _, target := range plan.Targets {
+	u.targets = renumber(plan.Targets, moduleOf)
+	return u, nil
+}
+
+// renumber gives the members of link targets new indexes, and drops those that have none.
+func renumber(targets [][]int, indexOf map[int]int) (renumbered [][]int) {
+	for _, target := range targets {
 		var members []int
-		for _, unit := range target {
-			if module, ok := moduleOf[unit]; ok {
-				members = append(members, module)
+		for _, old := range target {
+			if index, ok := indexOf[old]; ok {
+				members = append(members, index)
 			}
 		}
-		u.targets = append(u.targets, members)
+		renumbered = append(renumbered, members)
 	}
-	return u, nil
+	return renumbered
 }
 
 // causeOf is a fault without its advice.

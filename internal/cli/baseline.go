@@ -9,7 +9,7 @@ import (
 	"github.com/memward/memward/internal/report"
 )
 
-func baselineCommand() *cobra.Command {
+func baselineCommand(console *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "baseline",
 		Short: "Accept the findings of the latest scan, so that only new ones count",
@@ -24,7 +24,7 @@ func baselineCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		change, err := check.Accept(cmd.Context(), s, *pruneOnly)
+		change, err := check.Accept(cmd.Context(), s, console, *pruneOnly)
 		if err != nil {
 			return err
 		}

@@ -3,13 +3,10 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"runtime/debug"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -30,11 +27,8 @@ var errFindings = errors.New("findings were reported")
 func Main() (code int) {
 	llvm.ServeIfChild()
 
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-
 	console := newConsole(os.Stderr)
+	ctx := interruptible(console)
 	defer func() {
 		if fault := recover(); fault != nil {
 			console.fail(fmt.Sprintf("internal fault: %v\n  Please report it, with this trace:\n%s", fault, debug.Stack()))
@@ -72,6 +66,6 @@ func rootCommand(console *console) *cobra.Command {
 	}
 	root.SetVersionTemplate("memward {{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlag)
-	root.AddCommand(scanCommand(console), reportCommand(console), baselineCommand(), doctorCommand(), versionCommand())
+	root.AddCommand(scanCommand(console), reportCommand(console), baselineCommand(console), doctorCommand(), versionCommand())
 	return root
 }

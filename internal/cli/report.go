@@ -19,7 +19,7 @@ func reportCommand(console *console) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		latest, err := check.Latest(cmd.Context(), s)
+		latest, err := check.Latest(cmd.Context(), s, console, output.file)
 		if err != nil {
 			return err
 		}

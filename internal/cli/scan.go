@@ -28,6 +28,8 @@ func scanCommand(console *console) *cobra.Command {
 	cmd.Flags().StringVar(&job.Command, "build", "", "run `CMD` in a shell and scan what it compiles")
 	cmd.Flags().BoolVar(&job.Suspects, "suspects", false, "also list every access that was not cleared")
 	cmd.Flags().StringArrayVar(&job.Specs, "specs", nil, "also show the inferred pre- and postconditions of `FUNCTION` (repeatable)")
+	cmd.Flags().StringVar(&job.Diff, "diff", "", "report only the findings that the merge base with `REV` does not have")
+	cmd.Flags().BoolVar(&job.Fresh, "fresh", false, "analyse every function, whatever earlier scans remember")
 	profile := cmd.Flags().String("cpuprofile", "", "write a CPU profile to `FILE`")
 	cmd.Flag("cpuprofile").Hidden = true
 	cmd.Flags().BoolVar(&job.NoSummaries, "no-summaries", false, "run callees in place, to measure what summaries save")
@@ -36,12 +38,15 @@ func scanCommand(console *console) *cobra.Command {
 	output := addOutput(cmd, console)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		job.Files = args
+		job.Files, job.Destination = args, output.file
 		if dash := cmd.ArgsLenAtDash(); dash >= 0 {
 			job.Files, job.Flags = args[:dash], args[dash:]
 		}
 		if err := checkInputs(job); err != nil {
 			return err
+		}
+		if cmd.Flag("diff").Changed && job.Diff == "" {
+			return errors.New("--diff: the value is empty\n  Give a revision, such as origin/main, or leave it out")
 		}
 		if job.Settings, job.Dir, err = loadSettings(cmd); err != nil {
 			return err
@@ -49,6 +54,9 @@ func scanCommand(console *console) *cobra.Command {
 		console.path = viewOptions(job.Settings, job.Dir).Path
 		if os.Getenv("GOGC") == "" {
 			debug.SetGCPercent(scanGCPercent)
+		}
+		if limit := job.Settings.MemoryLimit; limit > 0 {
+			debug.SetMemoryLimit(limit)
 		}
 		return profiled(*profile, func() error {
 			result, err := check.Scan(cmd.Context(), job)

@@ -24,11 +24,15 @@ type Stats struct {
 	SolverQueries int           `json:"solver_queries"`
 	// BlockVisits and Steps measure the work done; LiveSymbols is the most expressions that one function needed.
 	BlockVisits int `json:"block_visits"`
-	Steps       int `json:"steps"`
-	LiveSymbols int `json:"live_symbols"`
+	// CoveringVisits is BlockVisits up to the last new block of each function.
+	CoveringVisits int `json:"covering_visits"`
+	Steps          int `json:"steps"`
+	LiveSymbols    int `json:"live_symbols"`
 	// Suppressed counts the findings hidden by ignore comments, and Baselined those in the baseline.
 	Suppressed int `json:"suppressed"`
 	Baselined  int `json:"baselined"`
+	// Preexisting counts those that --diff hid because the merge base has them too.
+	Preexisting int `json:"preexisting,omitempty"`
 
 	SkippedFiles      []Gap `json:"skipped_files,omitempty"`
 	SkippedFunctions  []Gap `json:"skipped_functions,omitempty"`

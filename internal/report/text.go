@@ -164,6 +164,9 @@ func (p page) summary(findings int, stats finding.Stats) {
 	if stats.Baselined > 0 {
 		hidden = append(hidden, fmt.Sprintf("%d baselined", stats.Baselined))
 	}
+	if stats.Preexisting > 0 {
+		hidden = append(hidden, fmt.Sprintf("%d from before the change", stats.Preexisting))
+	}
 	if hidden != nil {
 		total += " (" + strings.Join(hidden, ", ") + ")"
 	}

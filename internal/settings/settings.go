@@ -28,6 +28,8 @@ type Settings struct {
 	// CacheBytes bounds the workspace's cache.
 	CacheBytes int64
 	Baseline   string
+	// BaselineGiven and ExcludeGiven say that the setting came from a flag or a variable.
+	BaselineGiven, ExcludeGiven bool
 	// Clang and Z3 are empty unless the user chose the programs.
 	Clang, Z3 string
 
@@ -158,7 +160,7 @@ func setMemoryLimit(s *Settings, v value) error {
 	for unit, scale := range map[string]float64{"M": 1 << 20, "G": 1 << 30} {
 		number, suffix, found := strings.Cut(text, unit)
 		count, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
-		if size := count * scale; found && err == nil && slices.Contains([]string{"", "B", "IB"}, suffix) && size >= 1<<20 && size <= 1<<50 {
+		if size := count * scale; found && err == nil && slices.Contains([]string{"", "B", "IB"}, suffix) && size >= 1 && size <= 1<<50 {
 			s.MemoryLimit = int64(size)
 			return nil
 		}
@@ -180,7 +182,7 @@ func setExclude(s *Settings, v value) error {
 			return fmt.Errorf("'%s' is not a valid pattern\n  Close each [ and {, or escape it with a backslash", pattern)
 		}
 	}
-	s.Exclude, s.ExcludeRoot = v.words, v.dir
+	s.Exclude, s.ExcludeRoot, s.ExcludeGiven = v.words, v.dir, !v.fromProject
 	return nil
 }
 
@@ -200,7 +202,7 @@ func setBaseline(s *Settings, v value) error {
 	if v.fromProject && !filepath.IsLocal(v.text()) {
 		return errors.New("the file must be inside the project\n  Give a relative path, or use --baseline")
 	}
-	s.Baseline = absolute(v.dir, v.text())
+	s.Baseline, s.BaselineGiven = absolute(v.dir, v.text()), !v.fromProject
 	return nil
 }
 

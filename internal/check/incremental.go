@@ -1,0 +1,58 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/memward/memward/internal/ir"
+	"github.com/memward/memward/internal/scan"
+	"github.com/memward/memward/internal/workspace"
+)
+
+// The sides of a change, each with an archive of analyses of its own.
+const (
+	workTree  = "work tree"
+	mergeBase = "merge base"
+)
+
+// runAnalyser scans a program, with the help of the analyses that earlier scans of it left in the cache.
+func (r *run) runAnalyser(ctx context.Context, program *ir.Program, options scan.Options, side string) (*scan.Result, error) {
+	if r.Fresh {
+		return scan.Run(ctx, program, options)
+	}
+	options.Build = fmt.Sprintln(fileIdentity("/proc/self/exe"), r.z3, fileIdentity(r.z3))
+	key := r.archiveKey(options, side)
+	stored, _ := r.workspace.Get(ctx, key)
+	options.Archives = [][]byte{stored, r.archive}
+	result, err := scan.Run(ctx, program, options)
+	if err != nil {
+		return nil, err
+	}
+	if r.archive = stored; result.Archive != nil {
+		r.archive = result.Archive
+		r.warnOfCache(ctx, r.workspace.Put(ctx, key, result.Archive))
+	}
+	return result, nil
+}
+
+// archiveKey only keeps different jobs from replacing each other's work: an archive says itself what it is good for.
+// So it leaves out what changes as a project grows, such as the whole list of files.
+func (r *run) archiveKey(options scan.Options, side string) workspace.Key {
+	first := ""
+	if len(r.Files) > 0 {
+		first = slices.Min(r.Files)
+	}
+	return workspace.KeyOf("analyses", side, r.Dir, r.Database, first,
+		fmt.Sprintln(r.Flags, options.Loops, options.Search, options.UncheckedMalloc, options.Suspects, options.NoSummaries))
+}
+
+// fileIdentity changes when a program is replaced.
+func fileIdentity(path string) string {
+	info, err := os.Stat(path)
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprintln(info.Size(), info.ModTime().UnixNano())
+}
