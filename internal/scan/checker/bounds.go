@@ -57,7 +57,7 @@ func (c *Context) checkBounds(a Access, offset, size *expr.Expr, object string) 
 	kind, values := OverflowKind(c.Region), []*expr.Expr{a.Length, offset, size}
 	raise := func(p Problem, where string) {
 		if c.Path.Range(p.Margin).Lo < 0 {
-			p.Kind, p.Values = kind, values
+			p.Kind, p.Values, p.Write = kind, values, a.Write
 			p.Text = a.verb() + " of {0 bytes} at offset {1} " + where + " " + object + " ({2 bytes})"
 			c.Raise(p)
 		}

@@ -66,6 +66,8 @@ type Problem struct {
 	Margin *expr.Expr
 	// Unit, if not 0, is the size of one element: a test that lets Margin go that far and no further is off by one.
 	Unit int64
+	// Write says that the access that overflows is a write.
+	Write bool
 	// Strict marks an error that is usually ruled out by what the analysis cannot see.
 	// It is reported only on paths that depend on nothing of that sort.
 	Strict bool

@@ -214,7 +214,7 @@ func (a *activation) distrust(s *state, callee *ir.Proc, args []*expr.Expr, sinc
 		spared := func(way *state) bool { other := way.Region(r.Base); return !other.Dead() && !way.IsNull(other) }
 		// What was lost track of after a release did not decide it.
 		decides := func(c solver.Condition) bool { return c.Time <= r.Died.Time && c.Test.Has(lost) }
-		if r.Dead() && r.Kind != heap.Stack && r.Died.Time >= since && slices.ContainsFunc(twins, spared) &&
+		if r.Dead() && r.Kind != heap.Stack && r.Died.Time >= since && slices.ContainsFunc(twins, spared) && (reasons&lost != 0 || !model.Outgrown(r)) &&
 			(reasons&(expr.CallerHeap|expr.Block.Flag()) != 0 || slices.ContainsFunc(s.Path.Conditions(), decides)) {
 			s.Edit(r.Base).Doubtful = true
 		}

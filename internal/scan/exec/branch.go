@@ -64,6 +64,9 @@ func (a *activation) branch(s *state, in *ir.Instr, successors []int32) {
 		for stays, to := range ends {
 			if left := a.leaves(s.round, ends[1-stays]); left != nil && a.leaves(s.round, to) != left {
 				a.testExit(s, left, &c, stays == 0, ends[1-stays])
+			} else if to != successors[stays] && a.leavesLoop(s.round, successors[stays]) && !s.Path.Range(c.Test).Single() {
+				// The first half of an || keeps the loop going.
+				c.Counts, s.guessed = true, s.guessed|s.round.bit()
 			}
 		}
 	}
@@ -87,6 +90,10 @@ func (a *activation) destination(from, to int32) int32 {
 		return block.Succs[1-outcome.Int&1]
 	}
 	return to
+}
+
+func (a *activation) leavesLoop(r *round, block int32) bool {
+	return slices.ContainsFunc(a.proc.Blocks[block].Succs, func(to int32) bool { return a.leaves(r, to) != nil })
 }
 
 // dispatch runs a switch. Cases that share a block share a path.
@@ -191,6 +198,7 @@ func (a *activation) finish(s *state) {
 			}
 		})
 	}
+	a.checkReturnedView(s, end)
 	a.collect(s, end)
 	a.exits = append(a.exits, s)
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/memward/memward/internal/ir"
-	"github.com/memward/memward/internal/scan/checker"
 	"github.com/memward/memward/internal/scan/expr"
 	"github.com/memward/memward/internal/scan/heap"
 	"github.com/memward/memward/internal/scan/model"
@@ -28,7 +27,10 @@ func (a *activation) worthRunning(s *state, callee *ir.Proc, known *summary.Summ
 	if model.InLibrary(callee) {
 		return allKnown(s, args) || known == nil && slices.ContainsFunc(args, s.Owes)
 	}
-	return aliased || slices.ContainsFunc(args, func(arg *expr.Expr) bool { return informative(s, arg) })
+	builds := known != nil && known.Builds
+	return aliased || slices.ContainsFunc(args, func(arg *expr.Expr) bool {
+		return informative(s, arg) || builds && arg.Op == expr.Const && arg.K > 1
+	})
 }
 
 // mayRun applies the limits.
@@ -83,29 +85,6 @@ func allKnown(s *state, args []*expr.Expr) bool {
 		}
 	}
 	return some
-}
-
-// inheritCoarse notes that running this function with known arguments would let a library's template be run too.
-func (a *activation) inheritCoarse(s *state, callee *ir.Proc, known *summary.Summary, args []*expr.Expr) {
-	if !model.InLibrary(callee) || !slices.ContainsFunc(args, func(arg *expr.Expr) bool { return arg.Has(expr.FromCaller) }) {
-		return
-	}
-	a.summary.Coarse = a.summary.Coarse || known == nil || known.Coarse
-	if known == nil || model.InLibrary(a.proc) || !slices.ContainsFunc(known.Cases, copiesFromCaller) {
-		return
-	}
-	// The two ends of a caller's vector count as two objects: moving from the one misses what was written at the other.
-	a.summary.Coarse = true
-	for _, r := range slices.Clone(s.Regions()) {
-		if r.Base.From(expr.Initial.Flag()) {
-			r.Values(func(value *expr.Expr) { s.Expose(value, heap.Escaped, nil) })
-		}
-	}
-}
-
-// withinLibrary reports whether a library's template may overrun a block of its own making. It is trusted not to.
-func (a *activation) withinLibrary(p *checker.Problem) bool {
-	return p.Margin != nil && p.Base.From(expr.Block.Flag()) && model.InLibrary(a.analysis.proc)
 }
 
 // overlap reports whether two arguments are the same pointer, which a summary takes them not to be.

@@ -7,6 +7,7 @@ import (
 	"github.com/memward/memward/internal/ir"
 	"github.com/memward/memward/internal/scan/expr"
 	"github.com/memward/memward/internal/scan/heap"
+	"github.com/memward/memward/internal/scan/solver"
 )
 
 // widening makes a state at a loop's header stand for any later iteration.
@@ -54,6 +55,19 @@ func (a *activation) widen(s *state) {
 		s.Clobber(w.writes)
 	}
 	s.registers = updated
+}
+
+// keepChain lets the nodes that a loop has linked so far stand for all that it will: only its counters move on.
+// Widening gives a list up, and a loop of known length has no earlier exit to show what becomes of it.
+func (a *activation) keepChain(s *state) *state {
+	for _, induction := range s.round.loop.Inductions {
+		if slot := a.body.Slot[induction.Variable]; s.registers[slot] != nil && !s.registers[slot].Has(expr.Objects) {
+			s.registers[slot] = a.Pool.AddScaled(s.registers[slot], a.counter(s.round), induction.Step)
+		}
+	}
+	// The list is shorter than the counters say, so running off its end is no evidence.
+	s.assume(a.Pool.Truth(a.Fresh(expr.Havoc, expr.Signed(1))), solver.Callee)
+	return s
 }
 
 func (a *activation) assignments(loop *flow.Loop) map[int32][]ir.Value {

@@ -123,12 +123,38 @@ func Bound(e *Expr, of func(*Expr) Interval) Interval {
 		}
 		return Signed(e.K)
 	case Ite:
-		return of(e.Args[1]).Join(of(e.Args[2]))
+		return boundChoice(e, of(e.Args[1]), of(e.Args[2]))
 	case Within, Outside, Below, AtLeast, All, Any:
 		return Interval{0, 1}
 	default:
 		return boundBinary(e.Op, of(e.Args[0]), of(e.Args[1]))
 	}
+}
+
+// boundChoice narrows each side of a choice by what the condition says of it, which bounds a minimum or maximum.
+func boundChoice(e *Expr, then, otherwise Interval) Interval {
+	condition := e.Args[0]
+	if condition.Op != Within {
+		return then.Join(otherwise)
+	}
+	narrow := func(side *Expr, known, tested Interval) Interval {
+		if side.Op == Sum && side.Core == condition.Args[0] {
+			tested = tested.Times(side.Scale).Plus(Interval{side.K, side.K})
+		} else if side != condition.Args[0] {
+			return known
+		}
+		if both := known.Meet(tested); !both.Empty() {
+			return both
+		}
+		return known
+	}
+	then = narrow(e.Args[1], then, Interval{condition.K, condition.K2})
+	if condition.K == Min {
+		otherwise = narrow(e.Args[2], otherwise, Interval{condition.K2 + 1, Max})
+	} else if condition.K2 == Max {
+		otherwise = narrow(e.Args[2], otherwise, Interval{Min, condition.K - 1})
+	}
+	return then.Join(otherwise)
 }
 
 func boundBinary(op Op, a, b Interval) Interval {

@@ -26,6 +26,8 @@ type Summary struct {
 	Latent []Latent
 	// Outline says that the cases leave out most of what the function does to memory.
 	Outline bool
+	// Builds says that a loop in the function links new blocks together.
+	Builds bool
 	// Pure says that the function only reads, so that asked the same again it answers the same.
 	Pure bool
 	// Stops says that on some paths the function ends the program, or jumps out of its callers.
