@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/memward/memward/internal/flow"
+	"github.com/memward/memward/internal/ir"
 	"github.com/memward/memward/internal/scan/expr"
 	"github.com/memward/memward/internal/scan/search"
 	"github.com/memward/memward/internal/scan/solver"
@@ -137,6 +138,8 @@ func (a *activation) closeLoop(states []*state) bool {
 		rounds = 1
 	case known && int(r.iteration)*r.loop.Size*len(states) < depth.knownSteps>>(2*min(r.loop.Depth-1, 4)):
 		rounds = depth.known
+	case len(states) <= 2 && a.result.Steps < a.budget/4 && a.mayOutgrow(states[0], r.loop):
+		rounds = depth.known
 	case r.loop.Size > largeLoop*depth.effort || r.loop.Depth > deepLoop || a.result.Steps > a.budget/2:
 		rounds = 1
 	}
@@ -168,6 +171,30 @@ func (a *activation) closeLoop(states []*state) bool {
 		a.searcher.Add(a.point(s.round, r.loop.Header), s)
 	}
 	return true
+}
+
+// mayOutgrow reports whether a loop may move a block that a variable outside it points into, as pushing onto a
+// vector does once the capacity is reached. That iteration is worth getting to.
+func (a *activation) mayOutgrow(s *state, loop *flow.Loop) bool {
+	if s.Path.Flags()&(expr.CallerHeap|expr.Imprecise) != 0 {
+		return false
+	}
+	borrowed := false
+	for slot := range a.body.LiveIn[loop.Header].All() {
+		if value := s.registers[slot]; s.Owes(value) && !slices.Contains(loop.Assigned, a.body.Owner[slot]) {
+			base, _ := a.Pool.Split(value)
+			borrowed = borrowed || s.Held(base) || slices.ContainsFunc(loop.Assigned, func(variable int32) bool {
+				return a.body.Slot[variable] >= 0 && s.registers[a.body.Slot[variable]] == base
+			})
+		}
+	}
+	return borrowed && slices.ContainsFunc(loop.Stores, func(id int32) bool {
+		if op := a.proc.Instrs[id].Op; op != ir.Call && op != ir.Invoke {
+			return false
+		}
+		effects := a.World.Flow.CallEffects(a.proc, id)
+		return effects.KeepsArg|effects.KeepsInner != 0
+	})
 }
 
 // counter returns the symbol for how many times a closed loop has gone round since it was closed.

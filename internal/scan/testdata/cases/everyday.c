@@ -324,3 +324,14 @@ void lines_bad(FILE *f) {
     size_t c = 0;
     while (getline(&l, &c, f) > 0) puts(l); // want: leak
 }
+
+int first_bad(FILE *f) {
+    struct buf b = {0};
+    if (add(&b, '>')) return -1;
+    char *first = b.d;
+    for (int c; (c = getc(f)) != EOF;)
+        if (add(&b, c)) abort();
+    int mark = *first; // want: use-after-free
+    free(b.d);
+    return mark;
+}
