@@ -19,9 +19,9 @@ import (
 
 // chart is one panel of a figure.
 type chart struct {
-	title, x, y string
-	logY        bool
-	series      []series
+	title, x, y     string
+	logY, xFromZero bool
+	series          []series
 }
 
 type series struct {
@@ -53,6 +53,10 @@ func (c *chart) plot() (*plot.Plot, error) {
 	}
 	// The legend gets a band of its own, above the lines.
 	p.Legend.Top, p.Legend.Left = true, true
+	p.X.Tick.Marker, p.Y.Tick.Marker = plot.TickerFunc(plainTicks), plot.TickerFunc(plainTicks)
+	if c.xFromZero {
+		p.X.Min, p.X.Max = 0, p.X.Max*1.1
+	}
 	if c.logY {
 		p.Y.Scale, p.Y.Tick.Marker = plot.LogScale{}, plot.TickerFunc(logTicks)
 		p.Y.Min /= 2
@@ -61,6 +65,17 @@ func (c *chart) plot() (*plot.Plot, error) {
 		p.Y.Min, p.Y.Max = 0, p.Y.Max*1.3
 	}
 	return p, nil
+}
+
+// plainTicks are the default ones without needless decimals.
+func plainTicks(low, high float64) []plot.Tick {
+	ticks := plot.DefaultTicks{}.Ticks(low, high)
+	for i, tick := range ticks {
+		if !tick.IsMinor() {
+			ticks[i].Label = fmt.Sprintf("%.9g", tick.Value)
+		}
+	}
+	return ticks
 }
 
 // logTicks labels 1, 2 and 5 in each decade, in plain digits.

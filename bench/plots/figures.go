@@ -101,24 +101,18 @@ func (s *studio) searches(ctx context.Context) ([]*chart, error) {
 	return []*chart{generated, fetched}, err
 }
 
-// coverage has a point for each limit on a function's steps, since memward reports only totals.
+// coverage has only each search's end point, since memward reports only totals.
 func (s *studio) coverage(title string, scan func(t tool.Tool, label string) (tool.Result, error)) (*chart, error) {
-	c := &chart{title: title, x: "steps", y: "blocks reached"}
+	c := &chart{title: title + ", end points", x: "steps", y: "blocks reached", xFromZero: true}
 	for _, search := range []string{"mpc", "dfs", "bfs"} {
-		for limit := range strings.SplitSeq(s.stepLimits, ",") {
-			t, label := s.memward.With("--search", search), search
-			if limit != "default" {
-				t, label = t.With("--step-limit", limit), search+" to "+limit+" steps"
-			}
-			result, err := scan(t, label)
-			if err != nil {
-				return nil, err
-			}
-			stats := result.Stats
-			fmt.Fprintf(s.out, "  %s, %s: %s of %d blocks in %d steps and %d visits\n",
-				title, label, console.Percent(stats.BlocksReached, stats.Blocks), stats.Blocks, stats.Steps, stats.BlockVisits)
-			c.add(search, float64(stats.Steps), float64(stats.BlocksReached))
+		result, err := scan(s.memward.With("--search", search), search)
+		if err != nil {
+			return nil, err
 		}
+		stats := result.Stats
+		fmt.Fprintf(s.out, "  %s, %s: %s of %d blocks in %d steps and %d visits\n",
+			title, search, console.Percent(stats.BlocksReached, stats.Blocks), stats.Blocks, stats.Steps, stats.BlockVisits)
+		c.add(search, float64(stats.Steps), float64(stats.BlocksReached))
 	}
 	return c, nil
 }

@@ -21,7 +21,7 @@ func main() { console.Main(plots) }
 type studio struct {
 	memward, clang, cppcheck tool.Tool
 	shape                    synth.Shape
-	program, stepLimits      string
+	program                  string
 	juliet                   string
 	sample                   int
 	scratch                  string
@@ -41,7 +41,6 @@ func plots(ctx context.Context, args []string, scratch string, out io.Writer) er
 	flags.Uint64Var(&s.shape.Seed, "seed", 1, "seed of the generator")
 	flags.IntVar(&s.shape.Functions, "functions", 10, "functions in a generated program; two figures go up to ten times as many")
 	flags.StringVar(&s.program, "program", "", "also compare the searches on this real program: `FOLDER/NAME`")
-	flags.StringVar(&s.stepLimits, "step-limits", "100,200,400,800,1600,default", "the limits on a function's steps at which searches are compared")
 	flags.StringVar(&s.juliet, "juliet", "", "Juliet's `manifest`")
 	flags.IntVar(&s.sample, "sample", 100, "tests of Juliet to run")
 	for _, t := range tools {
