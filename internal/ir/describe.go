@@ -2,6 +2,7 @@ package ir
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -176,6 +177,19 @@ func (d *describer) arithmetic(in *Instr) expression {
 }
 
 // call spells out the arguments when they are short and all have names.
+// memberName returns the unqualified name of the C++ member function that a call is of.
+func (d *describer) memberName(call *Instr) (name string, isMember bool) {
+	if call.Args[0].Kind != FunctionAddress || len(call.Args) < 2 {
+		return "", false
+	}
+	callee := d.Unit.Procs[call.Args[0].Index]
+	scope := strings.LastIndex(callee.SourceName, "::")
+	if scope < 0 || len(callee.Params) == 0 || callee.Params[0].Name != "this" && !strings.HasPrefix(callee.Name, "_ZNK") {
+		return "", false
+	}
+	return callee.SourceName[scope+len("::"):], true
+}
+
 func (d *describer) call(in *Instr) expression {
 	callee := d.value(in.Args[0])
 	if strings.HasPrefix(callee.text, "llvm.") {
@@ -184,8 +198,24 @@ func (d *describer) call(in *Instr) expression {
 		}
 		return expression{}
 	}
+	given := in.Args[1:]
+	if name, isMember := d.memberName(in); isMember {
+		object := d.value(given[0])
+		switch given = given[1:]; {
+		case name == "operator->" || name == "operator*" && len(given) == 0:
+			return prefixed("*", object) // a smart pointer or an iterator stands for its pointer
+		case name == "operator[]" && len(given) == 1:
+			return prefixed("&", suffixed(prefixed("*", object), "["+cmp.Or(d.value(given[0]).text, "...")+"]"))
+		case (name == "front" || name == "back") && strings.HasPrefix(callee.text, "std::"):
+			return prefixed("&", suffixed(prefixed("*", object), "."+name+"()")) // these return references
+		case strings.HasPrefix(object.text, "&"):
+			callee = suffixed(prefixed("*", object), "."+name)
+		default:
+			callee = suffixed(object, "->"+name)
+		}
+	}
 	var arguments []string
-	for _, v := range in.Args[1:] {
+	for _, v := range given {
 		argument := d.value(v)
 		arguments = append(arguments, argument.text)
 		if !argument.known() || len(strings.Join(arguments, ", ")) > maxArgumentsLength {

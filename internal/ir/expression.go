@@ -50,6 +50,9 @@ func prefixed(operator string, e expression) expression {
 	if !e.known() {
 		return e
 	}
+	if object, isAddress := strings.CutPrefix(e.text, "&"); isAddress && operator == "*" && e.level == unaryLevel {
+		return atom(object, typeRef{})
+	}
 	return expression{text: operator + e.operand(unaryLevel), level: unaryLevel}
 }
 

@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"slices"
+
 	"github.com/memward/memward/internal/ir"
 	"github.com/memward/memward/internal/scan/checker"
 	"github.com/memward/memward/internal/scan/expr"
@@ -113,17 +115,34 @@ func (m *machine) Coarse() { m.summary.Coarse = true }
 func (m *machine) Shared(c *model.Call, block *expr.Expr) bool {
 	s, holders := m.state(c), 0
 	count := func(value *expr.Expr) {
-		if value != nil && value.Has(expr.Block.Flag()) {
+		if value != nil && value.Has(block.Flags) {
 			if base, _ := m.Pool.Split(value); base == block {
 				holders++
 			}
 		}
 	}
-	for _, r := range s.Regions() {
-		r.Values(count)
+	for _, value := range s.registers[:m.body.Shared] {
+		count(value)
 	}
-	for _, root := range m.roots(s) {
-		count(root)
+	// The other registers may be left over from an earlier expression.
+	for _, later := range m.proc.Instrs[m.Site.Index+1 : m.proc.Blocks[m.Site.Instr().Block].End] {
+		for _, v := range later.Args {
+			if v.Kind == ir.Result && v.Index < m.Site.Index && m.body.Slot[v.Index] >= m.body.Shared {
+				count(s.registers[m.body.Slot[v.Index]])
+			}
+		}
+	}
+	for running := m.activation; running != nil; running = running.caller {
+		for _, value := range slices.Concat(running.args, running.held) {
+			count(value)
+		}
+	}
+	for _, r := range s.Regions() {
+		for _, cell := range r.Cells {
+			if !cell.Stale {
+				count(cell.Value)
+			}
+		}
 	}
 	return holders > 1
 }

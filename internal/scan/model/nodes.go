@@ -15,7 +15,7 @@ const (
 // tallestTree bounds a walk through a tree.
 const tallestTree = 32
 
-// nodeModels are the parts of std::list, std::map and std::set that are compiled into the library.
+// nodeModels are the parts of the standard containers that are compiled into the library.
 func nodeModels() []Model {
 	return []Model{
 		{"_ZNSt8__detail15_List_node_base7_M_hookEPS0_", "XX", hook},
@@ -28,6 +28,10 @@ func nodeModels() []Model {
 		{"_ZSt28_Rb_tree_rebalance_for_erasePSt18_Rb_tree_node_baseRS_", "XX", eraseNode},
 		{"_ZSt18_Rb_tree_incrementPSt18_Rb_tree_node_base _ZSt18_Rb_tree_incrementPKSt18_Rb_tree_node_base", "K", stepTree(treeRight)},
 		{"_ZSt18_Rb_tree_decrementPSt18_Rb_tree_node_base _ZSt18_Rb_tree_decrementPKSt18_Rb_tree_node_base", "K", stepTree(treeLeft)},
+		// A hash table that never grows gives the same answers, and its one bucket needs no hash.
+		{"_ZNKSt8__detail20_Prime_rehash_policy14_M_need_rehashEmmm", "", func(c *Call) { c.Result = c.Pool.Tuple(c.number(0), c.number(0)) }},
+		{"_ZNKSt8__detail20_Prime_rehash_policy11_M_next_bktEm", "", returns(1)},
+		{"_ZSt11_Hash_bytesPKvmm", "", func(c *Call) { c.read(0, c.arg(1), 1, false); yieldsUnknown(c) }},
 	}
 }
 

@@ -19,7 +19,6 @@ const (
 // stringMember returns the model of a member of std::string. Every member has one, as their bodies, where
 // the program has any, use another layout.
 func stringMember(name string, p parameters, constant bool) *Model {
-	source := func(c *Call) text { return c.textOf(p, 1) }
 	rows := []Model{
 		{"basic_string", "W", func(c *Call) { c.construct(p) }},
 		{"~basic_string", "W", func(c *Call) { c.touch(0, false); c.releaseText(c.word(c.arg(0), stringData)) }},
@@ -35,7 +34,7 @@ func stringMember(name string, p parameters, constant bool) *Model {
 		{"get_allocator rbegin rend crbegin crend", "wp", nil},
 		{"copy", "pw", nil},
 		{"operator= assign", "B", func(c *Call) { c.assign(p) }},
-		{"operator+= append push_back", "B", func(c *Call) { c.extend(source(c).length) }},
+		{"operator+= append push_back", "B", func(c *Call) { c.extend(c.textOf(p, 1).length) }},
 		{"insert", "B", func(c *Call) { c.extend(c.textOf(p[min(1, len(p)):], 2).length); c.forgetIterator(p) }},
 		{"resize", "W", func(c *Call) { c.rewrite(text{length: c.arg(1)}) }},
 		{"clear", "W", func(c *Call) { c.rewrite(text{length: c.number(0)}) }},
@@ -49,7 +48,7 @@ func stringMember(name string, p parameters, constant bool) *Model {
 		}
 	}
 	if constant {
-		return &Model{name, "p", func(c *Call) { source(c); yieldsUnknown(c) }}
+		return &Model{name, "p", func(c *Call) { c.search(p) }}
 	}
 	return &Model{name, "B", func(c *Call) { c.rewrite(text{length: c.anyLength()}); c.forgetIterator(p) }}
 }
@@ -80,6 +79,14 @@ func (c *Call) textOf(p parameters, first int) text {
 		return text{length: c.arg(first)}
 	}
 	return text{length: c.anyLength()}
+}
+
+// search is find, compare and the like. A number after their C string is a position, and only a second one is its length.
+func (c *Call) search(p parameters) {
+	if p == "s" || p == "sn" || strings.HasPrefix(string(p), "S") {
+		c.textOf(p[:1], 1)
+	}
+	yieldsUnknown(c)
 }
 
 func (c *Call) count(object *expr.Expr, index int64) *expr.Expr {
@@ -154,8 +161,9 @@ func (c *Call) swapStrings() {
 	}
 }
 
+// releaseText leaves alone a block that is not known and not in use, as its release would only keep paths apart.
 func (c *Call) releaseText(buffer *expr.Expr) {
-	if r, _ := c.Locate(buffer); r.Kind == heap.Heap || r.Kind == heap.Foreign && r.Base.From(expr.FromCaller) {
+	if r, _ := c.Locate(buffer); r.Kind == heap.Heap || r.Kind == heap.Foreign && (r.Base.From(expr.FromCaller) || c.Machine.Shared(c, r.Base)) {
 		c.Release(buffer, c.Machine.Here(c, 0))
 	}
 }
@@ -183,7 +191,7 @@ func (c *Call) makeRoom(needed *expr.Expr) {
 	grows := c.Pool.Less(capacity, needed)
 	switch r, _ := c.Locate(buffer); {
 	case c.Path.Refutes(grows):
-	case r.Kind == heap.Heap && !grows.Has(expr.Imprecise) && c.Machine.Shared(c, buffer):
+	case (r.Kind == heap.Heap || buffer.From(expr.FromCaller)) && !grows.Has(expr.Imprecise) && c.Machine.Shared(c, buffer):
 		c.either(grows, func(c *Call) {
 			c.releaseText(buffer)
 			c.newBuffer(object)

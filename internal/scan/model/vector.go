@@ -36,6 +36,13 @@ func vectorHelper(name string, proc *ir.Proc) *Model {
 	return nil
 }
 
+// Outgrown reports whether a block was released because its vector grew. Code that keeps a pointer
+// across growth is wrong unless it has made room, so that is evidence even where the capacity is not known.
+func Outgrown(r *heap.Region) bool {
+	name := r.Died.Last().Proc.SourceName
+	return name == "std::vector::_M_realloc_insert" || name == "std::vector::_M_realloc_append"
+}
+
 // standardTraits begins the names by which containers use std::allocator.
 const standardTraits = "_ZNSt16allocator_traitsISaI"
 
@@ -76,6 +83,7 @@ func grownLength(elementSize int64) func(*Call) {
 	const start, finish = 0, 1
 	return func(c *Call) {
 		size := c.Pool.Binary(expr.SDiv, c.Pool.Sub(c.word(c.arg(0), finish), c.word(c.arg(0), start)), c.number(elementSize))
+		c.Imply(c.Pool.Not(c.Pool.Negative(size)))
 		c.Result = c.Pool.Add(size, c.larger(size, c.arg(1)))
 	}
 }

@@ -19,6 +19,8 @@ func quotedOr(name, otherwise string) string {
 	return "'" + name + "'"
 }
 
+const virtualCall = "a virtual call"
+
 // calleeName returns the name of what an instruction calls.
 func calleeName(site trace.Site) string {
 	in := site.Instr()
@@ -26,7 +28,9 @@ func calleeName(site trace.Site) string {
 		return site.Proc.SourceName
 	}
 	if in.Args[0].Kind != ir.FunctionAddress {
-		if name := site.Proc.Describe(in.Args[0]); name != "" {
+		if name := site.Proc.Describe(in.Args[0]); strings.Contains(name, "_vptr") {
+			return virtualCall
+		} else if name != "" {
 			return name
 		}
 		return "a call"
@@ -43,8 +47,11 @@ func calleeName(site trace.Site) string {
 	return familiar(callee.SourceName)
 }
 
-// familiar gives a name of the C++ library as programs write it.
+// familiar gives the name of a lambda, or of the C++ library, as people know it.
 func familiar(name string) string {
+	if outer, rest, isLocal := strings.Cut(name, "("); isLocal && (strings.Contains(rest, "::$_") || strings.Contains(rest, "::{lambda")) && outer != "" {
+		return "a lambda in " + outer
+	}
 	if !strings.HasPrefix(name, "std::") && !strings.HasPrefix(name, "__gnu_cxx::") {
 		return name
 	}
@@ -57,7 +64,12 @@ func actor(place, at *trace.Chain) string {
 	if place == nil {
 		return "the allocator"
 	}
-	return calleeName(userSite(place, at))
+	link := userPart(place, at)
+	// A virtual call is better known by the function that it reached.
+	if link.Inner != nil && calleeName(link.Site) == virtualCall {
+		return familiar(link.Inner.Proc.SourceName)
+	}
+	return calleeName(link.Site)
 }
 
 func operandOf(link *trace.Chain) (ir.Value, bool) {
@@ -138,7 +150,8 @@ func (n *narrator) witness() (values []finding.Value) {
 		if symbol.Pointer {
 			value = "NULL"
 		}
-		if name != "" && (!symbol.Pointer || k == 0) && len(values) < mostValues &&
+		// The members of libstdc++'s classes mean nothing to their users.
+		if name != "" && !strings.Contains(name, "_M_") && (!symbol.Pointer || k == 0) && len(values) < mostValues &&
 			!slices.ContainsFunc(values, func(v finding.Value) bool { return v.Name == name }) {
 			values = append(values, finding.Value{Name: name, Value: value})
 		}
@@ -235,6 +248,8 @@ func pointee(pointer string, t sourceType, offset int64) (string, sourceType) {
 	size := max(t.unit.Types[element].Size, 1)
 	path, member := t.unit.FieldAt(element, offset%size)
 	switch {
+	case t.unit.Types[element].Kind == ir.StructType && path == "": // a class whose members this unit does not describe
+		return "", sourceType{}
 	case offset >= size:
 		return pointer + "[" + strconv.FormatInt(offset/size, 10) + "]" + path, sourceType{t.unit, member}
 	case strings.HasPrefix(path, "."):

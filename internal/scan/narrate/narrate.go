@@ -39,7 +39,7 @@ func Finding(program *ir.Program, report *exec.Report) (finding.Finding, bool) {
 		f.CWE = p.CWE
 	}
 	if p.Kind == finding.Leak {
-		f.Location = Locate(userSite(p.Born, p.At))
+		f.Location = Locate(userPart(p.Born, p.At).Site)
 	}
 	f.Trace = n.steps()
 	return f, true
@@ -86,13 +86,13 @@ func userLink(chain *trace.Chain) (user *trace.Chain) {
 	return user
 }
 
-// userSite returns where a place's calls part from those of the error, or the user's last call if that is in a library.
-func userSite(place, at *trace.Chain) trace.Site {
+// userPart returns where a place's calls part from those of the error, or the user's last call if that is in a library.
+func userPart(place, at *trace.Chain) *trace.Chain {
 	link := place.Apart(at)
 	if InSystemHeader(link.Proc) {
 		link = cmp.Or(userLink(link), userLink(place), link)
 	}
-	return link.Site
+	return link
 }
 
 func (n *narrator) message() string {
@@ -137,7 +137,7 @@ func (n *narrator) object() string {
 		}
 		return "a stack object"
 	}
-	made := userSite(p.Born, p.At)
+	made := userPart(p.Born, p.At).Site
 	if holder := holderName(made); holder != "" && p.Kind == finding.Leak {
 		return "'" + holder + "', from " + calleeName(made) + ","
 	}

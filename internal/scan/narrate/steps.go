@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/memward/memward/internal/finding"
 	"github.com/memward/memward/internal/ir"
@@ -83,7 +84,7 @@ func (n *narrator) death() (finding.Event, string) {
 		return finding.Ended, "the scope of " + n.object() + " ends"
 	}
 	link := cmp.Or(userLink(n.Problem.Died), n.Problem.Died)
-	if name := pointerName(link); name != "" && link.Inner == nil {
+	if name := pointerName(link); name != "" && link.Inner == nil && !strings.HasPrefix(calleeName(link.Site), "std::") {
 		return finding.Freed, "'" + name + "' is released by " + calleeName(link.Site)
 	}
 	return finding.Freed, "released by " + calleeName(link.Site)
@@ -95,6 +96,8 @@ func (n *narrator) failure() (finding.Event, string) {
 		return finding.Lost, "no pointer to it is left"
 	case n.Problem.Fallback:
 		return finding.Failed, "its address is returned"
+	case kind == finding.UseAfterFree && n.at.Inner == nil && n.at.Operand < 0:
+		return finding.Failed, "a pointer into it is returned"
 	case kind == finding.DoubleFree:
 		return finding.Failed, "released again by " + calleeName(n.at.Site)
 	case kind == finding.InvalidFree || kind == finding.MismatchedFree:

@@ -26,7 +26,7 @@ void virtual_frees_twice() {
     int *p = new int(1);
     action->apply(p);
     delete action;
-    delete p; // want: double-free
+    delete p; // want: double-free "Frees::apply released"
 }
 
 void cast_down() {
@@ -95,7 +95,7 @@ int lambda_frees() {
     int *p = new int(1);
     auto drop = [&] { delete p; };
     drop();
-    return *p; // want: use-after-free
+    return *p; // want: use-after-free "a lambda in lambda_frees"
 }
 
 void function_frees() {

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 int past_the_end() {
@@ -51,7 +52,7 @@ void list_copied() {
     std::list<int *> list;
     list.push_back(new int);
     free_last(list);
-    delete list.front(); // want: double-free
+    delete list.front(); // want: double-free "'list.front\(\)'"
 }
 
 int list_erased() {
@@ -100,4 +101,53 @@ int set_erased(bool other) {
     auto two = set.insert(2).first;
     set.erase(two);
     return other ? one : *two; // want: use-after-free
+}
+
+int callers_vector_grows(std::vector<int> &v) {
+    int &first = v[0];
+    v.push_back(1);
+    return first; // want: use-after-free
+}
+
+int callers_vector_has_room(std::vector<int> &v) {
+    v.reserve(v.size() + 2);
+    int *first = v.data();
+    v.push_back(1);
+    return *first;
+}
+
+static void fill(std::vector<int *> &v) {
+    v.push_back(new int);
+    v.push_back(new int);
+}
+
+void filled_by_callee() {
+    std::vector<int *> v;
+    v.reserve(1);
+    fill(v);
+    for (int *p : v) delete p;
+}
+
+int *elements_returned() {
+    std::vector<int> v(3);
+    return v.data();
+} // want: use-after-free "the result points"
+
+int no_elements() {
+    std::vector<int> v;
+    return v[0]; // want: null-deref "'&v\[0\]'"
+}
+
+bool bits() {
+    std::vector<bool> v(10);
+    v.push_back(false);
+    v.resize(100);
+    return v[99];
+}
+
+int table_cleared() {
+    std::unordered_map<int, int> table;
+    int &value = table[1];
+    table.clear();
+    return value; // want: use-after-free
 }

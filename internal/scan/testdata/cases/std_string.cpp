@@ -88,3 +88,23 @@ int index_from_stream() {
     std::cin >> i;
     return i < 0 ? 0 : table[i]; // want: stack-buffer-overflow
 }
+
+std::string_view view_returned() {
+    std::string s = name();
+    return s;
+} // want: use-after-free "the result points"
+
+char callers_string_grows(std::string &s) {
+    const char *p = s.c_str();
+    s += "abc";
+    return *p; // want: use-after-free
+}
+
+std::string from_elsewhere();
+
+char of_unknown_temporary() {
+    const char *p = from_elsewhere().c_str();
+    return *p; // want: use-after-free
+}
+
+size_t searched_from(const std::string &s) { return s.find("x", 5); }
