@@ -53,11 +53,18 @@ func (c *Context) checkBounds(a Access, offset, size *expr.Expr, object string) 
 		offset.K >= 0 && a.Length.K >= 0 && offset.K <= size.K-a.Length.K {
 		return
 	}
+	// Wrappers of malloc ask for one byte in place of none. The size that was meant is the other one.
+	var given *expr.Expr
+	if size.Op == expr.Ite && size.Args[2].Is(1) && size.Args[0] == c.Pool.Truth(size.Args[1]) {
+		given, size = size.Args[0], size.Args[1]
+	} else if size.Op == expr.Ite && size.Args[1].Is(1) && size.Args[0] == c.Pool.IsZero(size.Args[2]) {
+		given, size = c.Pool.Not(size.Args[0]), size.Args[2]
+	}
 	// Whoever judges the problem finds the length and the offset first among the values.
 	kind, values := OverflowKind(c.Region), []*expr.Expr{a.Length, offset, size}
 	raise := func(p Problem, where string) {
 		if c.Path.Range(p.Margin).Lo < 0 {
-			p.Kind, p.Values, p.Write = kind, values, a.Write
+			p.Kind, p.Values, p.Write, p.Given = kind, values, a.Write, given
 			p.Text = a.verb() + " of {0 bytes} at offset {1} " + where + " " + object + " ({2 bytes})"
 			c.Raise(p)
 		}

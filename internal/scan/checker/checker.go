@@ -64,6 +64,8 @@ type Problem struct {
 	Values []*expr.Expr
 	// Margin, if not nil, is negative exactly when the error happens.
 	Margin *expr.Expr
+	// Given, if not nil, is a further test that has to hold.
+	Given *expr.Expr
 	// Unit, if not 0, is the size of one element: a test that lets Margin go that far and no further is off by one.
 	Unit int64
 	// Write says that the access that overflows is a write.
@@ -102,6 +104,9 @@ func (p Problem) Map(f func(*expr.Expr) *expr.Expr) Problem {
 	p.Values, p.Base = expr.Map(p.Values, f), f(p.Base)
 	if p.Margin != nil {
 		p.Margin = f(p.Margin)
+	}
+	if p.Given != nil {
+		p.Given = f(p.Given)
 	}
 	if p.Size != nil {
 		p.Size = f(p.Size)

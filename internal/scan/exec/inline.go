@@ -29,7 +29,7 @@ func (a *activation) worthRunning(s *state, callee *ir.Proc, known *summary.Summ
 	}
 	builds := known != nil && known.Builds
 	return aliased || slices.ContainsFunc(args, func(arg *expr.Expr) bool {
-		return informative(s, arg) || builds && arg.Op == expr.Const && arg.K > 1
+		return informative(s, arg) || builds && arg.Op == expr.Const && arg.K >= 0
 	})
 }
 

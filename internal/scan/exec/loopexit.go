@@ -68,6 +68,10 @@ func (a *activation) testExit(s *state, left *round, c *solver.Condition, stays 
 	if !stays {
 		stay = a.Pool.Not(stay)
 	}
+	// A test that no iteration passes ended the first.
+	if stay.Is(0) && !fatal && c.Site.Instr().Block == left.loop.Header {
+		s.Imply(a.Pool.IsZero(counter))
+	}
 	if len(stay.Args) == 0 || stay.Op == expr.All || stay.Op == expr.Any || !stay.Has(expr.Counter.Flag()) {
 		return
 	}

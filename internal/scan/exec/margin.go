@@ -180,10 +180,14 @@ func (a *activation) countedByGuess(s *state, p *checker.Problem) bool {
 	})
 }
 
+// cancels reports whether an overflow's size and index cancel, so that it is wrong whatever they come from.
+func cancels(p *checker.Problem) bool {
+	return p.Margin.Op == expr.Const && p.Values[2].Op != expr.Const
+}
+
 // computedFrom reports whether the operands of an access, or of its object's allocation, come from a variable of some sort.
 func computedFrom(p *checker.Problem, matches func(proc *ir.Proc, variable int32) bool) bool {
-	// A size and an index that cancel are wrong whatever they come from.
-	if p.Margin.Op == expr.Const && p.Values[2].Op != expr.Const {
+	if cancels(p) {
 		return false
 	}
 	var search func(site trace.Site, depth int) bool

@@ -23,7 +23,7 @@ func (a *activation) prove(s *state, p checker.Problem, cause summary.Cause, pro
 	}
 	a.settled[cause] = !provisional && !p.Fallback
 	report := Report{Problem: p, Cause: cause, Proc: a.analysis.proc, Conditions: conditions, Model: model, Provisional: provisional}
-	if p.Unit != 0 && p.Certain(&s.State) && !a.writesAtBound(&p) && s.Path.Flags()&(expr.CallerHeap|expr.Imprecise|expr.External.Flag()) != 0 {
+	if p.Unit != 0 && p.Certain(&s.State) && !cancels(&p) && !a.writesAtBound(&p) && s.Path.Flags()&(expr.CallerHeap|expr.Imprecise|expr.External.Flag()) != 0 {
 		report.unless = a.occasion
 	}
 	a.result.Reports = append(a.result.Reports, report)
@@ -60,6 +60,9 @@ func (a *activation) witness(conditions []solver.Condition, p *checker.Problem, 
 		tests = append(tests, a.Pool.Negative(p.Margin))
 	case p.Kind != finding.NullDeref && p.Base.Op != expr.Const:
 		tests = append(tests, a.Pool.Truth(p.Base))
+	}
+	if p.Given != nil {
+		tests = append(tests, p.Given)
 	}
 	tests = append(tests, a.textFacts(tests)...)
 	a.result.Steps += 10 * len(tests)

@@ -29,6 +29,9 @@ func Finding(program *ir.Program, report *exec.Report) (finding.Finding, bool) {
 	if n.at == nil {
 		return finding.Finding{}, false
 	}
+	if p.Kind == finding.DoubleFree || p.Kind == finding.InvalidFree || p.Kind == finding.MismatchedFree {
+		n.at = outsideWrappers(p.At, n.at)
+	}
 	class := p.Kind.Class()
 	f := finding.Finding{
 		Kind: p.Kind, CWE: class.CWEs[0], Severity: class.Severity, Status: finding.Suspected,
@@ -43,6 +46,24 @@ func Finding(program *ir.Program, report *exec.Report) (finding.Finding, bool) {
 	}
 	f.Trace = n.steps()
 	return f, true
+}
+
+// largestWrapper is the size in instructions up to which a function that frees its argument does nothing else of note.
+const largestWrapper = 24
+
+// outsideWrappers returns the call that a release is to be blamed on: a wrapper of free only does as it is told.
+func outsideWrappers(chain, release *trace.Chain) *trace.Chain {
+	for release != chain && len(release.Proc.Instrs) <= largestWrapper {
+		caller := chain
+		for caller.Inner != release {
+			caller = caller.Inner
+		}
+		if caller.Operand <= 0 {
+			break
+		}
+		release = caller
+	}
+	return release
 }
 
 // Locate returns where an instruction is in the source, or else where its function is.

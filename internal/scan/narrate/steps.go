@@ -99,9 +99,9 @@ func (n *narrator) failure() (finding.Event, string) {
 	case kind == finding.UseAfterFree && n.at.Inner == nil && n.at.Operand < 0:
 		return finding.Failed, "a pointer into it is returned"
 	case kind == finding.DoubleFree:
-		return finding.Failed, "released again by " + calleeName(n.at.Site)
+		return finding.Failed, "released again by " + calleeName(userLink(n.at).Site)
 	case kind == finding.InvalidFree || kind == finding.MismatchedFree:
-		return finding.Failed, "released by " + calleeName(n.at.Site)
+		return finding.Failed, "released by " + calleeName(userLink(n.at).Site)
 	case n.at.Instr().Op == ir.Load:
 		return finding.Failed, quotedOr(targetName(n.at), "memory") + " is read"
 	case n.at.Instr().Op == ir.Call || n.at.Instr().Op == ir.Invoke:

@@ -335,3 +335,31 @@ int first_bad(FILE *f) {
     free(b.d);
     return mark;
 }
+
+static void *at_least_one(size_t size) {
+    void *block = malloc(size ? size : 1);
+    if (!block) abort();
+    return block;
+}
+
+struct span {
+    const char *start, *end;
+};
+
+char *copy_ok(const struct span *s) {
+    size_t length = s->end - s->start;
+    char *copy = memcpy(at_least_one(length + 1), s->start, length);
+    copy[length] = 0;
+    return copy;
+}
+
+char *copy_bad(const struct span *s) {
+    size_t length = s->end - s->start;
+    char *copy = memcpy(at_least_one(length), s->start, length);
+    copy[length] = 0; // want: heap-buffer-overflow
+    return copy;
+}
+
+void empty_bad(void) {
+    mk(0)->s = NULL; // want: null-deref
+}

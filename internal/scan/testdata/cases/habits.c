@@ -80,7 +80,7 @@ int median(const int *values) {
     for (int i = 0; i < 9; i++) {
         int j = i;
         for (; j > 0 && a[j - 1] > values[i]; j--) a[j] = a[j - 1];
-        a[j] = values[i]; // alarm: stack-buffer-overflow
+        a[j] = values[i];
     }
     return a[4];
 }
