@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/memward/memward/internal/build"
+	"github.com/memward/memward/internal/settings"
 	"github.com/memward/memward/internal/workspace"
 )
 
@@ -30,5 +31,16 @@ func TestFileEditedDuringAScanIsNotCached(t *testing.T) {
 		if _, cached := cache.get(ctx, key); cached != (name == "before") {
 			t.Errorf("edited %s the scan: cached = %v", name, cached)
 		}
+	}
+}
+
+func TestFailedTrimIsOnlyAWarning(t *testing.T) {
+	var warnings []string
+	warn := func(message string) { warnings = append(warnings, message) }
+	err := withWorkspace(t.Context(), &settings.Settings{Workspace: t.TempDir()}, warn, func(w *workspace.Workspace) error {
+		return w.Close(t.Context())
+	})
+	if err != nil || len(warnings) != 1 {
+		t.Errorf("got %v and the warnings %q", err, warnings)
 	}
 }

@@ -12,6 +12,7 @@
 //	summary  what a function needs and does
 //	search   which path is followed next
 //	exec     one function's analysis
+//	memo     analyses remembered between scans
 //	narrate  reports in the program's own names
 //
 // The result depends only on the program and the options, not on the number of threads.

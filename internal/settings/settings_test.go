@@ -60,6 +60,16 @@ func TestFlagsThenEnvironmentThenFile(t *testing.T) {
 	}
 }
 
+func TestMemoryLimit(t *testing.T) {
+	dir := t.TempDir()
+	for text, want := range map[string]int64{"512M": 512 << 20, "2g": 2 << 30, "1.5 GiB": 3 << 29, "64MB": 64 << 20, "512": 0, "-1G": 0, "NaNG": 0, "1GM": 0} {
+		s, err := Load(dir, map[string][]string{"memory-limit": {text}}, func(string) string { return "" })
+		if (err != nil) != (want == 0) || err == nil && s.MemoryLimit != want {
+			t.Errorf("%s gives %+v, %v; want %d", text, s, err, want)
+		}
+	}
+}
+
 func TestDeclarations(t *testing.T) {
 	want := []Function{
 		{Name: "pool_get", Allocates: true, Size: []int{2, 3}, Family: "pool"},
