@@ -19,11 +19,10 @@ func vectorHelper(name string, proc *ir.Proc) *Model {
 		}
 	case "std::vector::_M_check_len":
 		if size := calleeNamed(proc, "4sizeEv"); size != nil && !strings.HasPrefix(proc.Name, "_ZNKSt6vectorIb") {
-			return &Model{name, "p", grownLength(scale(size, ir.SDiv))}
+			return &Model{name, "p", grownLength(max(scale(size, ir.SDiv), 1))}
 		}
 	case "std::_Vector_base::_M_allocate":
-		if allocate := calleeNamed(calleeNamed(proc, standardTraits), "8allocateE"); allocate != nil {
-			size := scale(allocate, ir.Mul)
+		if size := allocatedSize(proc); size > 0 {
 			return &Model{name, "", func(c *Call) {
 				c.Result = Allocator{Family: newFamily, Fill: heap.Uninitialized, NeverNull: true}.block(c, c.Pool.Times(c.arg(1), size))
 			}}
@@ -61,14 +60,25 @@ func calleeNamed(proc *ir.Proc, part string) (found *ir.Proc) {
 	return found
 }
 
-// scale returns the constant by which a function converts between elements and bytes.
+// scale returns the constant by which a function converts between elements and bytes, or 0.
 func scale(proc *ir.Proc, op ir.Op) int64 {
 	for _, in := range proc.Instrs {
 		if in.Op == op && in.Args[1].Kind == ir.Constant {
 			return in.Args[1].Int
 		}
 	}
-	return 1
+	return 0
+}
+
+// allocatedSize returns the size of the elements that a function gets from std::allocator, or 0.
+// How many layers that has depends on the standard.
+func allocatedSize(proc *ir.Proc) (size int64) {
+	const mostLayers = 4
+	layer := calleeNamed(proc, standardTraits)
+	for i := 0; layer != nil && i < mostLayers; i++ {
+		size, layer = scale(layer, ir.Mul), calleeNamed(layer, "8allocateE")
+	}
+	return size
 }
 
 // relocate moves a range of elements.
