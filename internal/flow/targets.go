@@ -16,6 +16,7 @@ type callID struct {
 type callSite struct {
 	targets []*ir.Proc
 	exact   bool
+	virtual bool
 	given   []*ir.Proc // the functions that unknown code is given to call
 }
 
@@ -30,6 +31,9 @@ func (p *Program) Targets(proc *ir.Proc, call int32) (targets []*ir.Proc, exact 
 	site := p.sites[callID{proc.ID, call}]
 	return site.targets, site.exact
 }
+
+// IsVirtual reports whether a call goes through a virtual table. Its targets are then those of any class that fit.
+func (p *Program) IsVirtual(proc *ir.Proc, call int32) bool { return p.sites[callID{proc.ID, call}].virtual }
 
 type targetFinder struct {
 	*pointerGraph
@@ -79,7 +83,7 @@ func (f targetFinder) reaching(proc *ir.Proc, v ir.Value) []*ir.Proc {
 func (f targetFinder) resolve(body *Body, call *ir.Instr) callSite {
 	// A class from outside the program may override the method, so this is never exact.
 	if offset, ok := virtualOffset(body, call); ok && len(f.virtual) > 0 {
-		return callSite{targets: f.matching(call, offset, f.virtual[offset])}
+		return callSite{targets: f.matching(call, offset, f.virtual[offset]), virtual: true}
 	}
 	targets := slices.DeleteFunc(f.reaching(body.proc, call.Args[0]), func(target *ir.Proc) bool { return !canCall(call, target) })
 	if len(targets) == 0 {

@@ -65,6 +65,9 @@ func (a *activation) transfer(s *state, id int32, in *ir.Instr) []*state {
 // whatever is put in place of malloc or free has to behave like it.
 func (a *activation) likelyTarget(call int32, args []*expr.Expr) *ir.Proc {
 	targets, _ := a.World.Flow.Targets(a.proc, call)
+	if a.World.Flow.IsVirtual(a.proc, call) {
+		return nil
+	}
 	if len(targets) == 1 {
 		return targets[0]
 	}

@@ -75,6 +75,11 @@ func (a *activation) testExit(s *state, left *round, c *solver.Condition, stays 
 	if len(stay.Args) == 0 || stay.Op == expr.All || stay.Op == expr.Any || !stay.Has(expr.Counter.Flag()) {
 		return
 	}
+	// A loop that ends on reaching a value does not get past it, though "counter != 0" is held as "counter >= 1".
+	if stay.Args[0] == counter && !fatal && a.Pool.Replace(stay, counter, a.Pool.Const(0)).Is(0) && a.isEquality(c.Site.Instr().Args[0]) {
+		s.Imply(a.Pool.IsZero(counter))
+		return
+	}
 	// The loop came this far, so the test let the iterations before pass.
 	if direction := stay.Args[0].Coefficient(counter); stay.Op == expr.Outside && stay.K == stay.K2 && direction != 0 {
 		reached := expr.Interval{Lo: expr.Min, Hi: stay.K}
@@ -111,4 +116,12 @@ func linearIn(test, counter *expr.Expr) bool {
 		return !slices.ContainsFunc(test.Args, func(part *expr.Expr) bool { return !linearIn(part, counter) })
 	}
 	return !test.Has(expr.Counter.Flag()) || slices.ContainsFunc(test.Args, func(side *expr.Expr) bool { return side.Coefficient(counter) != 0 })
+}
+
+func (a *activation) isEquality(test ir.Value) bool {
+	if test.Kind != ir.Result {
+		return false
+	}
+	in := &a.proc.Instrs[test.Index]
+	return in.Op == ir.Compare && (in.Predicate == ir.Equal || in.Predicate == ir.NotEqual)
 }

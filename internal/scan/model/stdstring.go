@@ -176,6 +176,9 @@ func (c *Call) extend(more *expr.Expr) {
 func (c *Call) rewrite(t text) {
 	c.touch(0, true)
 	c.Result = c.arg(0)
+	if exceeds := c.Pool.Less(c.count(c.arg(0), stringCapacity), c.sizeOf(c.arg(0))); !exceeds.Has(expr.Imprecise) {
+		c.Imply(c.Pool.Not(exceeds))
+	}
 	c.setWord(c.arg(0), stringLength, t.length)
 	if r, _ := c.Locate(c.word(c.arg(0), stringData)); !r.Dead() && (r.Fill == heap.Entry || r.Changed() && r.Kind == heap.Heap) {
 		c.Scramble(r.Base, 0, expr.Havoc)

@@ -135,3 +135,13 @@ int moved_from() {
     auto q = std::move(p);
     return *p; // want: null-deref
 }
+
+// An unrelated class has the only function that fits this call.
+struct Sink { virtual void put(long *p, int) = 0; };
+struct Bin { virtual void drop(long *p, int) { delete p; } } bin;
+
+long put_local(Sink *sink) {
+    long x = 0;
+    sink->put(&x, 0);
+    return x;
+}

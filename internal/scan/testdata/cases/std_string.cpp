@@ -108,3 +108,11 @@ char of_unknown_temporary() {
 }
 
 size_t searched_from(const std::string &s) { return s.find("x", 5); }
+
+char shrunk(std::string &s, size_t n) {
+    const char *p = s.data();
+    if (n > s.size()) return 0;
+    s.resize(n);
+    s.pop_back();
+    return *p;
+}
