@@ -2,6 +2,7 @@ package exec
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/memward/memward/internal/finding"
 	"github.com/memward/memward/internal/ir"
@@ -37,7 +38,15 @@ func (a *activation) withinLibrary(p *checker.Problem) bool {
 	if p.Kind == finding.UninitializedRead {
 		return p.Born != nil && model.InLibrary(p.Born.Last().Proc) && model.InLibrary(p.At.Last().Proc)
 	}
-	return p.Margin != nil && p.Base.From(expr.Block.Flag()) && model.InLibrary(a.analysis.proc)
+	return p.Margin != nil && p.Base.From(expr.Block.Flag()) && (model.InLibrary(a.analysis.proc) || inVector(p.At) && inVector(p.Born))
+}
+
+// inVector reports whether a place is in a member of std::vector, with only the library's code below that.
+func inVector(place *trace.Chain) (inside bool) {
+	for ; place != nil; place = place.Inner {
+		inside = model.InLibrary(place.Proc) && (inside || strings.HasPrefix(place.Proc.SourceName, "std::vector::"))
+	}
+	return inside
 }
 
 // checkReturnedView reports a result that points into a container or string which ended with the function.

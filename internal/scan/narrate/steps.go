@@ -114,7 +114,7 @@ func (n *narrator) failure() (finding.Event, string) {
 func (n *narrator) branches() (moments []moment) {
 	var seen []trace.Site
 	for _, c := range slices.Backward(n.Conditions) {
-		if c.Site.Proc == nil || slices.Contains(seen, c.Site) || len(moments) == mostBranches || c.Site.Instr().Pos.Line == 0 {
+		if c.Site.Proc == nil || InSystemHeader(c.Site.Proc) || slices.Contains(seen, c.Site) || len(moments) == mostBranches || c.Site.Instr().Pos.Line == 0 {
 			continue
 		}
 		seen = append(seen, c.Site)

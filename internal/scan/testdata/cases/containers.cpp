@@ -151,3 +151,13 @@ int table_cleared() {
     table.clear();
     return value; // want: use-after-free
 }
+
+size_t strings_from_list() {
+    std::vector<std::string> v{"a", "b"};
+    v.push_back(v[0]);
+    v.insert(v.begin(), v[1]);
+    auto copy = v;
+    copy = v;
+    v.clear();
+    return copy[3].size();
+}
