@@ -158,7 +158,7 @@ func (a *activation) jump(s *state, from, to int32) {
 	// Forgetting what will not be read again lets more states merge. A variable that holds a block keeps it from leaking.
 	live := a.body.LiveIn[to]
 	for slot, value := range s.registers[:a.body.Shared] {
-		if value != nil && !live.Has(int32(slot)) && !(a.body.Promoted[a.body.Owner[slot]] && s.Owes(value)) {
+		if value != nil && !live.Has(int32(slot)) && (!a.body.Promoted[a.body.Owner[slot]] || !s.Owes(value)) {
 			s.registers[slot] = nil
 		}
 	}

@@ -98,7 +98,7 @@ func (m *machine) MemberSize(argument int) int64 {
 	for v := operands[argument+1]; v.Kind == ir.Result && m.proc.Instrs[v.Index].Op == ir.Offset; {
 		in := &m.proc.Instrs[v.Index]
 		switch {
-		case in.Member != nil && in.Member.Inside == 0 && !(in.Member.Last && in.Member.Elements >= 0):
+		case in.Member != nil && in.Member.Inside == 0 && (!in.Member.Last || in.Member.Elements < 0):
 			return in.Member.Size
 		case in.Size != 0 || len(in.Scales) > 0:
 			return 0

@@ -36,7 +36,7 @@ func (a *activation) wanted(s *state, r *heap.Region, need *summary.Need) bool {
 		!r.Base.From(expr.Param.Flag()|expr.Initial.Flag()) {
 		return false
 	}
-	if a.covered(r, need) && !(need.Access.Consumed && r.Base.Origin == expr.Param) ||
+	if a.covered(r, need) && (!need.Access.Consumed || r.Base.Origin != expr.Param) ||
 		a.needs[keyOf(need)] >= needsPerPlace || r.Base.Depth() > deepestNeed {
 		return false
 	}

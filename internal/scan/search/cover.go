@@ -46,6 +46,8 @@ func (c *Cover[S]) Next() (*Point[S], []S) {
 			if !c.nextPath() {
 				return nil, nil
 			}
+		case ahead > 0 && len(c.waiting[c.path[ahead]]) > 0:
+			c.path, c.from = c.path[ahead:], -1
 		case len(c.waiting[c.path[0]]) > 0:
 			c.from, c.path = c.path[0], c.path[1:]
 			return c.take(c.from)

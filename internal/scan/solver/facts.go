@@ -98,7 +98,7 @@ func (p *Path) recorded(e *expr.Expr) expr.Interval {
 }
 
 func (p *Path) testRange(e *expr.Expr) expr.Interval {
-	holds, fails := false, false
+	var holds, fails bool
 	switch e.Op {
 	case expr.Within, expr.Outside:
 		in, have := expr.Interval{Lo: e.K, Hi: e.K2}, p.Range(e.Args[0])

@@ -38,7 +38,7 @@ func (e Exit) Case() Case {
 }
 
 func nameable(r *heap.Region) bool {
-	return r.Kind != heap.Nowhere && heap.CallerKnows(r.Base) && !(r.Kind == heap.Global && r.Base.K < 0)
+	return r.Kind != heap.Nowhere && heap.CallerKnows(r.Base) && (r.Kind != heap.Global || r.Base.K >= 0)
 }
 
 // Weight estimates the work of applying the case.
