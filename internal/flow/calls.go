@@ -48,14 +48,16 @@ func (p *Program) findCallsIn(proc *ir.Proc) (callees []int32) {
 	for id := range proc.Instrs {
 		in := &proc.Instrs[id]
 		for i, arg := range in.Args {
-			if arg.Kind == ir.FunctionAddress {
+			switch arg.Kind {
+			case ir.FunctionAddress:
 				s := mentioned
 				if i == 0 && isCall(in.Op) {
 					s = called
 				}
 				edges[s] = append(edges[s], int32(proc.Unit.Procs[arg.Index].ID))
-			} else if arg.Kind == ir.GlobalAddress {
+			case ir.GlobalAddress:
 				edges[mentioned] = appendMethods(edges[mentioned], proc.Unit.Statics[arg.Index])
+			default:
 			}
 		}
 		if isCall(in.Op) && in.Args[0].Kind != ir.FunctionAddress {

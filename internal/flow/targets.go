@@ -33,7 +33,9 @@ func (p *Program) Targets(proc *ir.Proc, call int32) (targets []*ir.Proc, exact 
 }
 
 // IsVirtual reports whether a call goes through a virtual table. Its targets are then those of any class that fit.
-func (p *Program) IsVirtual(proc *ir.Proc, call int32) bool { return p.sites[callID{proc.ID, call}].virtual }
+func (p *Program) IsVirtual(proc *ir.Proc, call int32) bool {
+	return p.sites[callID{proc.ID, call}].virtual
+}
 
 type targetFinder struct {
 	*pointerGraph

@@ -127,7 +127,7 @@ func ancestry(typeInfo *ir.Static) []string {
 
 // standardAncestry is ancestry for the library's exceptions, whose type information is not in the program.
 func standardAncestry(name string) []string {
-	base := ""
+	var base string
 	switch strings.TrimPrefix(name, typeInfoPrefix+"St") {
 	case "12out_of_range", "16invalid_argument", "12length_error", "12domain_error", "12future_error":
 		base = "11logic_error"
