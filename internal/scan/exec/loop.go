@@ -102,6 +102,9 @@ func (a *activation) leaves(r *round, to int32) (left *round) {
 // advance moves a state into the round of the block that it jumps to, and reports whether it goes on.
 func (a *activation) advance(s *state, to int32) bool {
 	if left := a.leaves(s.round, to); left != nil {
+		if left.iteration == 0 && s.Path.Latest().Counts && s.Path.Latest().Test.Has(expr.CallerHeap|expr.Imprecise) && s.OwesAny() {
+			a.handOver(s, left.loop)
+		}
 		s.round = left.outer
 	}
 	if r := s.round; r.loop != nil && r.loop.Header == to {

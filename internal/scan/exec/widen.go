@@ -20,6 +20,8 @@ type widening struct {
 	writes *flow.Writes
 	// exposed keeps each source from being followed more than once.
 	exposed map[exposedRoot]bool
+	// spared is what is not to be done to anything.
+	spared heap.Exposure
 	// blind says that the loop writes to places that could not be told.
 	blind bool
 }
@@ -30,13 +32,29 @@ type exposedRoot struct {
 	how    heap.Exposure
 }
 
+func (a *activation) newWidening(s *state, loop *flow.Loop) *widening {
+	a.result.Steps += len(loop.Stores) + len(loop.Assigned)
+	return &widening{
+		activation: a, s: s, loop: loop, stored: a.assignments(loop),
+		writes: a.World.Flow.LoopWrites(a.proc, loop), exposed: map[exposedRoot]bool{},
+	}
+}
+
+// handOver gives up the blocks that a loop would have stored or passed on, when it did not run at all because
+// of a count in memory. That count is seldom zero, and the block is then no leak.
+func (a *activation) handOver(s *state, loop *flow.Loop) {
+	w := a.newWidening(s, loop)
+	w.spared = heap.Wiped
+	for _, id := range loop.Stores {
+		w.effects(id)
+	}
+}
+
 // widen gives each induction variable its closed form, start + step × counter, and forgets whatever else the
 // loop can change. Blocks that the loop may free or keep are given up, so that they neither leak nor dangle.
 func (a *activation) widen(s *state) {
 	loop := s.round.loop
-	w := widening{activation: a, s: s, loop: loop, stored: a.assignments(loop), writes: a.World.Flow.LoopWrites(a.proc, loop),
-		exposed: map[exposedRoot]bool{}}
-	a.result.Steps += len(loop.Stores) + len(loop.Assigned)
+	w := a.newWidening(s, loop)
 	var forget []func()
 	for _, id := range loop.Stores {
 		forget = append(forget, w.effects(id)...)
@@ -232,6 +250,9 @@ func (w *widening) register(id int32) *expr.Expr {
 
 // exposeValue exposes whatever a pointer in the loop may point to.
 func (w *widening) exposeValue(v ir.Value, how heap.Exposure) {
+	if how &^= w.spared; how == 0 {
+		return
+	}
 	if place, _ := w.place(v, 0); place != nil {
 		w.s.Expose(place, how, w.writes)
 		return

@@ -163,3 +163,12 @@ unsigned long compare_often(unsigned long x, unsigned long y) {
     FOUR(FOUR(FOUR(x = x < y)));
     return x ? 1 : y;
 }
+
+// There is always a first row, and the storage is reached through it.
+int row_count, **rows;
+
+void lay_out_rows(void) {
+    int *cells = malloc(4 * sizeof *cells * (size_t)row_count);
+    if (!cells) abort();
+    for (int i = 0; i < row_count; i++) rows[i] = cells + 4 * i;
+}
