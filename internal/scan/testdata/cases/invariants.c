@@ -165,7 +165,7 @@ unsigned long compare_often(unsigned long x, unsigned long y) {
 }
 
 // There is always a first row, and the storage is reached through it.
-int row_count, **rows;
+extern int row_count, **rows;
 
 void lay_out_rows(void) {
     int *cells = malloc(4 * sizeof *cells * (size_t)row_count);
