@@ -140,6 +140,7 @@ struct buffer { char *content; int borrowed; };
 extern int borrow_by_default;
 
 static void buffer_free(struct buffer *b) {
+    for (char *c = b->content; c && *c; c++) *c = 0;
     if (!b->borrowed) free(b->content);
     free(b);
 }
@@ -147,7 +148,7 @@ static void buffer_free(struct buffer *b) {
 void short_lived(void) {
     struct buffer *b = malloc(sizeof *b);
     if (!b) return;
-    *b = (struct buffer){ malloc(16), borrow_by_default };
+    *b = (struct buffer){ calloc(16, 1), borrow_by_default };
     buffer_free(b);
 }
 
