@@ -218,9 +218,8 @@ func (a *activation) distrust(s *state, callee *ir.Proc, args []*expr.Expr, sinc
 			(reasons&(expr.CallerHeap|expr.Block.Flag()) != 0 || slices.ContainsFunc(s.Path.Conditions(), decides)) {
 			s.Edit(r.Base).Doubtful = true
 		}
-		// A freed block to which nothing points is gone from its state.
-		freed := func(way *state) bool { other := way.Region(r.Base); return other.Dead() || other.Kind != heap.Heap }
-		if s.Owes(r.Base) && r.Born.Time <= since && slices.ContainsFunc(twins, freed) {
+		freed := func(way *state) bool { return way.Region(r.Base).Dead() }
+		if s.Owes(r.Base) && slices.ContainsFunc(twins, freed) {
 			s.Expose(r.Base, heap.Escaped, nil)
 		}
 	}

@@ -218,7 +218,14 @@ func (a *activation) isSharedReturn(id int32) bool {
 
 // collect reports the blocks that have leaked by now. Those that hang off another are part of its leak.
 func (a *activation) collect(s *state, at *trace.Chain) {
-	lost := s.Collect(a.roots(s))
+	// What a callee that is run in place did with its caller's blocks is judged when the caller ends.
+	roots := a.roots(s)
+	for _, r := range s.Regions() {
+		if a.calls != nil && r.Kind == heap.Heap && r.Born.Time < a.calls.Time {
+			roots = append(roots, r.Base)
+		}
+	}
+	lost := s.Collect(roots)
 	if s.faulted {
 		return
 	}
@@ -226,11 +233,6 @@ func (a *activation) collect(s *state, at *trace.Chain) {
 		owned := slices.ContainsFunc(lost, func(owner *heap.Region) bool {
 			return owner != r && owner.Holds(r.Base) && (owner.Born.Time < r.Born.Time || !r.Holds(owner.Base))
 		})
-		// A callee that is run in place drops what its caller gave it: the loss is seen when the caller ends.
-		if a.calls != nil && r.Born.Time < a.calls.Time {
-			s.Create(*r.Clone())
-			continue
-		}
 		if owned {
 			continue
 		}

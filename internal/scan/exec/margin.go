@@ -176,8 +176,27 @@ func (a *activation) countedByGuess(s *state, p *checker.Problem) bool {
 		return c.Counts && c.Test.Has(expr.Imprecise|expr.FromCaller|expr.External.Flag())
 	})
 	return guessed && computedFrom(p, func(proc *ir.Proc, variable int32) bool {
-		return slices.ContainsFunc(a.World.Flow.Bodies[proc.ID].Loops, func(loop *flow.Loop) bool { return slices.Contains(loop.Assigned, variable) })
+		return slices.ContainsFunc(a.World.Flow.Bodies[proc.ID].Loops, func(loop *flow.Loop) bool { return slices.Contains(loop.Assigned, variable) }) &&
+			countsOrMoves(proc, variable)
 	})
+}
+
+// countsOrMoves tells a number or a cursor from a pointer that is only ever given a new object.
+func countsOrMoves(proc *ir.Proc, variable int32) bool {
+	return slices.ContainsFunc(proc.Instrs, func(in ir.Instr) bool {
+		if in.Op != ir.Store || in.Args[0].Kind != ir.Result || in.Args[0].Index != variable {
+			return false
+		}
+		value := in.Args[1]
+		return value.Shape.Class != ir.Pointer || value.Kind == ir.Result && proc.Instrs[value.Index].Op != ir.Call
+	})
+}
+
+// sizedForNothing reports whether a block is of one byte or none because a count was taken to be zero.
+func sizedForNothing(p *checker.Problem) bool {
+	size := p.Values[2]
+	return size.Op == expr.Const && size.K <= 1 && p.Born != nil && p.Born.Inner != nil &&
+		slices.ContainsFunc(p.Born.Instr().Args, func(v ir.Value) bool { return v.Kind == ir.Result && v.Shape.Class == ir.Int })
 }
 
 // cancels reports whether an overflow's size and index cancel, so that it is wrong whatever they come from.

@@ -25,7 +25,7 @@ func (a *activation) weigh(s *state, p *checker.Problem) verdict {
 	} else if p.Unit != 0 && !strict && !a.writesAtBound(p) {
 		// Tests of a size in memory say less than they seem to: the program keeps it above zero, say.
 		bySize := p.Margin.Has(expr.FromCaller|expr.Imprecise) && (p.Size == nil || p.Size.Op != expr.Const || !offByOne(s, p))
-		strict = bySize || a.countedByGuess(s, p)
+		strict = bySize || sizedForNothing(p) || a.countedByGuess(s, p)
 	}
 	if depends&expr.CallerHeap != 0 && slices.ContainsFunc(s.Path.Conditions(), countsUpFromBelow) {
 		return dismiss

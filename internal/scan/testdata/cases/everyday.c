@@ -363,3 +363,18 @@ char *copy_bad(const struct span *s) {
 void empty_bad(void) {
     mk(0)->s = NULL; // want: null-deref
 }
+
+struct names {
+    int count;
+    struct l *first;
+};
+
+void nodes_bad(struct names *all) {
+    for (int i = 0; i < all->count; i++) {
+        struct l *node = malloc(sizeof node);
+        if (!node) abort();
+        node->n = all->first;
+        node->s = NULL; // want: heap-buffer-overflow
+        all->first = node;
+    }
+}
