@@ -12,9 +12,6 @@ import (
 	"github.com/memward/memward/internal/check"
 )
 
-// The analysis makes much short-lived garbage: trade memory for fewer collections.
-const scanGCPercent = 400
-
 func scanCommand(console *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "scan {FILE... | -p DATABASE | --build CMD} [-- COMPILER_FLAGS]",
@@ -53,7 +50,7 @@ func scanCommand(console *console) *cobra.Command {
 		}
 		console.path = viewOptions(job.Settings, job.Dir).Path
 		if os.Getenv("GOGC") == "" {
-			debug.SetGCPercent(scanGCPercent)
+			tuneCollector(struct{}{})
 		}
 		if limit := job.Settings.MemoryLimit; limit > 0 {
 			debug.SetMemoryLimit(limit)

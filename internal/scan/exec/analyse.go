@@ -170,8 +170,10 @@ func Analyse(ctx context.Context, setting *Setting, proc *ir.Proc, z3 solver.Sol
 	}
 	a.summarise(top, top.run(entry))
 	a.result.Reports = slices.DeleteFunc(a.result.Reports, func(r Report) bool { return a.byChance(&r) })
-	a.result.Summary, a.result.Reached, a.result.Symbols = &a.summary, a.reached.Len(), pool.Len()
-	return &a.result, nil
+	// Copies let go of the rest of the analysis, and with it the pool.
+	outcome, sealed := a.result, a.summary
+	outcome.Summary, outcome.Reached, outcome.Symbols = &sealed, a.reached.Len(), pool.Len()
+	return &outcome, nil
 }
 
 func hasCaller(program *flow.Program, proc *ir.Proc) bool {
