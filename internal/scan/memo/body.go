@@ -81,9 +81,11 @@ func (x *index) digestFacts(proc *ir.Proc, code digest) digest {
 		switch in.Op {
 		case ir.Load, ir.Store, ir.Exchange, ir.CompareSwap:
 			t.words(x.classes.of[x.Flow.ClassOf(proc, id)])
+		case ir.Switch:
+			t.flags(proc.IsEnumeration(in.Args[0]))
 		case ir.Call, ir.Invoke:
 			targets, exact := x.Flow.Targets(proc, id)
-			t.flags(exact)
+			t.flags(exact, x.Flow.IsVirtual(proc, id))
 			t.ints(int64(len(targets)))
 			for _, target := range targets {
 				t.digests(x.faces[target.ID])

@@ -50,7 +50,7 @@ func TestDigestsKnowEveryField(t *testing.T) {
 
 // TestDigestsKnowWhatTheEngineReads looks through its source for whole-program facts, and for classes that would be stored as numbers.
 func TestDigestsKnowWhatTheEngineReads(t *testing.T) {
-	covered := strings.Fields("AddressTaken Bodies CallEffects Callers ClassOf Effects Everything LoopWrites ReadOnly Recursive Targets")
+	covered := strings.Fields("AddressTaken Bodies CallEffects Callers ClassOf Effects Everything IsVirtual LoopWrites ReadOnly Recursive Targets")
 	paths, _ := filepath.Glob("../*/*.go")
 	seen := 0
 	for _, path := range paths {
