@@ -73,7 +73,13 @@ func (b *Binding) symbol(e *expr.Expr) *expr.Expr {
 		return s.Pool.Symbol(spec)
 	}
 	spec.K, spec.Args = int64(expr.Mix(b.name, e.K)), expr.Map(e.Args, b.Bind)
-	if e.Origin != expr.Stale {
+	// As when memory is read, stale values must not nest: a chain of them would be walked over and over.
+	if e.Origin == expr.Stale && spec.Args[0].From(expr.Stale.Flag()) {
+		spec.Args = spec.Args[0].Args
+	} else if e.Origin == expr.Stale && spec.Args[0].Has(expr.Stale.Flag()) {
+		spec.Origin = expr.Havoc
+	}
+	if spec.Origin != expr.Stale {
 		spec.Args = heap.Steering(spec.Args)
 	}
 	return s.Pool.Symbol(spec)

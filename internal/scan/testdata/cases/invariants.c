@@ -173,3 +173,12 @@ void lay_out_rows(void) {
     if (!cells) abort();
     for (int i = 0; i < row_count; i++) rows[i] = cells + 4 * i;
 }
+
+// The same, where each round is a call.
+static void stir_once(struct hash *h) {
+    h->state ^= h->state >> 3;
+    absorb(h);
+    h->state += h->state >> 5;
+}
+
+void stir_by_calls(struct hash *h) { FOUR(FOUR(FOUR(stir_once(h)))); }
