@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/memward/memward/internal/finding"
+	"github.com/memward/memward/internal/flow"
 	"github.com/memward/memward/internal/ir"
 	"github.com/memward/memward/internal/scan/checker"
 	"github.com/memward/memward/internal/scan/expr"
@@ -66,23 +67,23 @@ func (a *activation) access(s *state, operand int, address *expr.Expr, access ch
 
 // inMember adds to an access the array member that the operand was taken from, if there is one.
 func (a *activation) inMember(s *state, operand int, address *expr.Expr, access checker.Access) checker.Access {
-	operands := a.Site.Instr().Args
-	if operand >= len(operands) {
-		return access
-	}
-	if bound, ok := a.body.Bound(operands[operand]); ok {
+	if bound, ok := a.memberOf(operand); ok {
 		access.InMember = a.Pool.Plus(a.Pool.Sub(address, a.value(s, bound.Start)), bound.Before)
 		access.MemberSize = bound.Size
 	}
 	return access
 }
 
-func (a *activation) passesMember(operand int) bool {
-	operands := a.Site.Instr().Args
-	if operand >= len(operands) {
-		return false
+// memberOf returns the array member that an operand of the running instruction was taken from.
+func (a *activation) memberOf(operand int) (flow.Bound, bool) {
+	if operands := a.Site.Instr().Args; operand < len(operands) {
+		return a.body.Bound(operands[operand])
 	}
-	_, ok := a.body.Bound(operands[operand])
+	return flow.Bound{}, false
+}
+
+func (a *activation) passesMember(operand int) bool {
+	_, ok := a.memberOf(operand)
 	return ok
 }
 

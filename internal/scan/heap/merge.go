@@ -227,7 +227,7 @@ func (s *State) survivor(r, other *Region, of *State) *Region {
 	if r.Kind != Heap || !s.IsNull(r) || other != nil && !of.IsNull(other) {
 		return r
 	}
-	failed := r.Clone()
+	failed := r.clone()
 	failed.Exposure |= Escaped
 	return failed
 }

@@ -68,14 +68,14 @@ func (s *State) Edit(base *expr.Expr) *Region {
 	case !found:
 		s.regions = slices.Insert(s.regions, at, s.blank(base))
 	case s.regions[at].owner != s.owner:
-		s.regions[at] = s.regions[at].Clone()
+		s.regions[at] = s.regions[at].clone()
 	}
 	s.regions[at].owner = s.owner
 	return s.regions[at]
 }
 
-// Clone returns a copy that can be changed.
-func (r *Region) Clone() *Region {
+// clone returns a copy that can be changed.
+func (r *Region) clone() *Region {
 	clone := *r
 	clone.owner = 0
 	clone.Cells, clone.Spans = append(make([]Cell, 0, len(r.Cells)+1), r.Cells...), slices.Clip(r.Spans)

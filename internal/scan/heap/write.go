@@ -172,7 +172,7 @@ func (s *State) Copy(to, from, length *expr.Expr) {
 
 // freeze returns a copy of a region's present contents.
 func (s *State) freeze(r *Region) *Region {
-	frozen := r.Clone()
+	frozen := r.clone()
 	if r.nesting() >= mostNesting || r.Fill >= Entry && !s.untouched(r, 0) {
 		s.Expose(r.Base, InnerEscaped, nil)
 		frozen.Spans, frozen.Fill = nil, Unknown
