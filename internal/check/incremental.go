@@ -2,6 +2,7 @@ package check
 
 import (
 	"context"
+	"debug/elf"
 	"fmt"
 	"os"
 	"slices"
@@ -22,7 +23,7 @@ func (r *run) runAnalyser(ctx context.Context, program *ir.Program, options scan
 	if r.Fresh {
 		return scan.Run(ctx, program, options)
 	}
-	options.Build = fmt.Sprintln(fileIdentity("/proc/self/exe"), r.z3, fileIdentity(r.z3))
+	options.Build = fmt.Sprintln(ownIdentity(), r.z3, fileIdentity(r.z3))
 	key := r.archiveKey(options, side)
 	stored, _ := r.workspace.Get(ctx, key)
 	options.Archives = [][]byte{stored, r.archive}
@@ -55,4 +56,18 @@ func fileIdentity(path string) string {
 		return ""
 	}
 	return fmt.Sprintln(info.Size(), info.ModTime().UnixNano())
+}
+
+// ownIdentity changes with memward's code. The build id survives installing the same version again, as CI jobs do.
+func ownIdentity() string {
+	const self = "/proc/self/exe"
+	if file, err := elf.Open(self); err == nil {
+		defer file.Close()
+		if note := file.Section(".note.go.buildid"); note != nil {
+			if id, err := note.Data(); err == nil {
+				return string(id)
+			}
+		}
+	}
+	return fileIdentity(self)
 }

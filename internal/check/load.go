@@ -122,7 +122,7 @@ func (l *loader) translate(ctx context.Context, unit build.Unit, bitcode string)
 }
 
 func readerIdentity(toolchain build.Toolchain) string {
-	return fmt.Sprintln(ir.FormatVersion, toolchain.LibLLVM) + fileIdentity("/proc/self/exe")
+	return fmt.Sprintln(ir.FormatVersion, toolchain.LibLLVM) + ownIdentity()
 }
 
 // makeScratch makes a temporary directory. It is also removed when ctx ends, in case the job is stuck and never returns.
