@@ -41,6 +41,7 @@ type Input struct {
 type Result struct {
 	Warnings []Warning
 	Stats    finding.Stats // memward's
+	Report   []byte        // memward's, as it was printed
 	Failure  error
 	Usage
 }
@@ -116,7 +117,7 @@ func (t Tool) Run(ctx context.Context, inputs ...Input) (total Result) {
 			}
 			total.Add(out.Usage)
 			total.Warnings = append(total.Warnings, result.Warnings...)
-			total.Stats, total.Failure = result.Stats, cmp.Or(total.Failure, result.Failure)
+			total.Stats, total.Report, total.Failure = result.Stats, result.Report, cmp.Or(total.Failure, result.Failure)
 		}
 	}
 	return total
@@ -158,7 +159,7 @@ func parseMemward(out Output) Result {
 	if err := json.Unmarshal(out.Stdout, &report); err != nil || report.Schema != 1 {
 		return Result{Failure: fmt.Errorf("no report of schema 1: %w", out.Failure())}
 	}
-	result := Result{Stats: report.Stats}
+	result := Result{Stats: report.Stats, Report: out.Stdout}
 	for _, f := range report.Findings {
 		w := Warning{Kind: f.Kind, Message: f.Message, Places: []finding.Location{f.Location}}
 		for _, step := range f.Trace {
