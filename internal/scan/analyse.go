@@ -16,7 +16,11 @@ import (
 // analyse runs a task's function once, unless an earlier scan did the very same work.
 func (s *scanner) analyse(ctx context.Context, t *task, z3 solver.Solver) (a *memo.Analysis, err error) {
 	defer func() {
-		if cause := recover(); cause != nil {
+		switch cause := recover(); cause {
+		case nil:
+		case expr.ErrTooLarge:
+			a, err = nil, expr.ErrTooLarge
+		default:
 			a, err = nil, fmt.Errorf("internal fault: %v", cause)
 		}
 	}()

@@ -7,7 +7,8 @@
 // rearranged as if sums did not wrap at 64 bits, which only matters for values
 // within a few steps of 2^63.
 //
-// Expressions of one Pool are equal exactly when their pointers are.
+// Expressions of one Pool are equal exactly when their pointers are. They share their parts, so a few
+// operations can make one that is vast as a tree. A pool refuses to, and so any of them may be walked as a tree.
 package expr
 
 import "github.com/memward/memward/internal/scan/trace"
@@ -113,6 +114,8 @@ type Expr struct {
 
 	hash     uint64
 	negation *Expr
+	// extent is the size of the expression as a tree that goes on into its symbols' arguments.
+	extent int32
 }
 
 // Table is a constant array.

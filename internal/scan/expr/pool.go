@@ -1,11 +1,18 @@
 package expr
 
 import (
+	"errors"
 	"math"
 	"slices"
 
 	"github.com/memward/memward/internal/scan/trace"
 )
+
+// largestExtent bounds every walk over one expression.
+const largestExtent = 1 << 16
+
+// ErrTooLarge is what a pool panics with rather than make an expression that would take too long to walk.
+var ErrTooLarge = errors.New("an expression grew too large")
 
 // Pool makes expressions and keeps one copy of each. It is not safe for concurrent use.
 type Pool struct {
@@ -49,13 +56,16 @@ func (p *Pool) find(op Op, origin Origin, k, k2 int64, args []*Expr, coefs []int
 			return e, false
 		}
 	}
-	e := &Expr{Op: op, Origin: origin, K: k, K2: k2, ID: p.count, hash: hash}
+	e := &Expr{Op: op, Origin: origin, K: k, K2: k2, ID: p.count, hash: hash, extent: 1}
 	weight := 1
 	if len(args) > 0 {
 		e.Args = append(make([]*Expr, 0, len(args)), args...)
 		for _, arg := range args {
 			e.Flags |= arg.Flags
 			weight += int(arg.Weight)
+			if e.extent += arg.extent; e.extent > largestExtent {
+				panic(ErrTooLarge)
+			}
 		}
 	}
 	if len(coefs) > 0 {

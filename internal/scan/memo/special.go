@@ -112,7 +112,7 @@ const (
 
 // expression leaves out what only an expression's pool uses: stored ones are never added to a pool.
 func (s *schema) expression(t reflect.Type) coder {
-	fields := s.fields(t, "K", "hash", "negation")
+	fields := s.fields(t, "K", "hash", "negation", "extent")
 	return coder{
 		func(w *writer, v reflect.Value) {
 			fields.write(w, v)
