@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/memward/memward/bench/tool"
+	_ "github.com/memward/memward/internal/cli" // so that a cached result does not outlast a change to memward
 	"github.com/memward/memward/internal/finding"
 )
 
@@ -48,6 +49,19 @@ func TestVerdicts(t *testing.T) {
 		if got := judge(w, runs); got != c.want {
 			t.Errorf("%v: got %s", c, got)
 		}
+	}
+}
+
+func TestFindingsOnRandomProgramsAreTrue(t *testing.T) {
+	memward := filepath.Join(t.TempDir(), "memward")
+	// These are the Makefile's settings, so that its compiled packages serve.
+	if _, err := (tool.Shell{Env: []string{"CGO_ENABLED=0"}}).Must(t.Context(), "go", "build", "-o", memward, "../../cmd/memward"); err != nil {
+		t.Fatal(err)
+	}
+	var out strings.Builder
+	err := reality(t.Context(), []string{"--memward", memward, "--seed", "1", "--count", "10"}, t.TempDir(), &out)
+	if err != nil || strings.Contains(out.String(), "findings: 0 confirmed") {
+		t.Errorf("%v\n%s", err, &out)
 	}
 }
 
