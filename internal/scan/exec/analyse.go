@@ -57,6 +57,8 @@ type Result struct {
 	Symbols int
 	// Ran are the callees that were run in place.
 	Ran []*ir.Proc
+	// Consulted are the other functions whose code may have been read.
+	Consulted []*ir.Proc
 	// Accesses is indexed by instruction.
 	Accesses []Tally
 	// Doubts are callees' accesses that a call here could not clear.

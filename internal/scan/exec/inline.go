@@ -43,10 +43,15 @@ func (a *activation) mayRun(s *state, callee *ir.Proc, args []*expr.Expr) bool {
 		}
 	}
 	if model.InLibrary(callee) {
-		return len(callee.Instrs) <= largestLibraryRun && a.calls.Depth() < deepestLibraryRun && a.result.Steps <= a.budget
+		return SmallEnoughToRun(callee) && a.calls.Depth() < deepestLibraryRun && a.result.Steps <= a.budget
 	}
-	return len(callee.Instrs) <= largestRun && depth < deepestRun && a.result.Steps <= a.budget/2 &&
+	return SmallEnoughToRun(callee) && depth < deepestRun && a.result.Steps <= a.budget/2 &&
 		(!recursive || a.caller == nil || slices.ContainsFunc(args, s.Owes))
+}
+
+// SmallEnoughToRun is all that the choice to run a callee may know of its code: remembered analyses rely on that.
+func SmallEnoughToRun(callee *ir.Proc) bool {
+	return len(callee.Instrs) <= largestRun || model.InLibrary(callee) && len(callee.Instrs) <= largestLibraryRun
 }
 
 // informative reports whether an argument is, or holds, a function, a table of them, or a block that has to be freed.

@@ -36,6 +36,7 @@ func (a *activation) judge(s *state, p checker.Problem, hops int) bool {
 	if a.withinLibrary(&p) {
 		return false
 	}
+	a.consult(&p, s.Path.Conditions())
 	v := a.weigh(s, &p)
 	if v >= provisional {
 		if !a.prove(s, p, cause, v == provisional) {

@@ -25,9 +25,6 @@ func (a *analysis) summarise(top *activation, states []*state) {
 	}
 	a.Begin(trace.Site{Proc: a.proc}, expr.Mix(top.outside.name, -3))
 	a.keepBestNeeds()
-	for _, s := range states {
-		a.summary.Duration = max(a.summary.Duration, min(s.time, 1<<12))
-	}
 	a.summary.Cases = a.cases(a.withoutSupposed(states))
 	a.summary.Coarse = a.summary.Coarse || a.summary.Outline
 	const fickle = 1<<expr.Input | 1<<expr.Choice | 1<<expr.External | 1<<expr.Block

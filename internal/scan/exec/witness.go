@@ -17,6 +17,7 @@ func (a *activation) prove(s *state, p checker.Problem, cause summary.Cause, pro
 		return true
 	}
 	conditions := s.Path.Conditions()
+	a.consult(&p, conditions)
 	outcome, model := a.witness(conditions, &p, cause)
 	if outcome != solver.Possible {
 		return false

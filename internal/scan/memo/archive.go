@@ -10,7 +10,7 @@ import (
 )
 
 // version changes with the layout of an archive. That of the engine's types goes with the build, which callers put in the salt.
-const version = 1
+const version = 2
 
 // archive is what a scan leaves for the next. Its encoding is followed by a checksum.
 type archive struct {
@@ -30,13 +30,12 @@ type storedSet struct {
 type entry struct {
 	Proc uint64
 	Role digest
-	// Ran are the callees that were run in place, and Asked those whose summaries were asked for.
-	Ran, Asked []dependency
+	// Ran are the callees that were run in place, Consulted those whose code was read, and Asked those whose summaries were.
+	Ran, Consulted, Asked []dependency
 	// Sets are the sets of classes that Summary and Result name.
 	Sets []uint64
 	// Meaning is the digest of the summary.
 	Meaning         digest
-	Coarse          bool
 	Queries         int
 	Summary, Result []byte
 }

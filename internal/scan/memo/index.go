@@ -29,6 +29,7 @@ type index struct {
 	// sets holds the names of the sets of classes that many calls share.
 	sets   map[*flow.Writes]uint64
 	bodies []body
+	sites  []sites
 }
 
 type unitIndex struct {
@@ -42,7 +43,8 @@ func newIndex(setting *exec.Setting, salt string) *index {
 	program := setting.Program
 	x := &index{
 		Setting: setting, procs: nameProcs(program), statics: nameStatics(program), classes: nameClasses(setting.Flow),
-		units: map[*ir.Unit]*unitIndex{}, sets: map[*flow.Writes]uint64{}, bodies: make([]body, len(program.Procs)),
+		units: map[*ir.Unit]*unitIndex{}, sets: map[*flow.Writes]uint64{},
+		bodies: make([]body, len(program.Procs)), sites: make([]sites, len(program.Procs)),
 	}
 	x.settings = x.digestSettings(salt)
 	for _, proc := range program.Procs {

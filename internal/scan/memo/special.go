@@ -66,10 +66,9 @@ func typed[T any](write func(*writer, T), read func(*reader) T) coder {
 
 func pointerTo[T any](v reflect.Value) *T { return v.Addr().Interface().(*T) }
 
-// proc counts the function's code as part of the meaning: the engine looks at the instructions that sites name.
 func (w *writer) proc(proc *ir.Proc) {
 	w.uint(w.procs.of[proc.ID])
-	w.meaning.digests(w.faces[proc.ID], w.body(proc).code)
+	w.meaning.digests(w.faces[proc.ID])
 }
 
 func (r *reader) proc() *ir.Proc { return r.Program.Procs[r.id(&r.procs)] }
@@ -95,12 +94,23 @@ func (r *reader) set() *flow.Writes {
 }
 
 func (s *schema) site(t reflect.Type) coder {
-	fields := s.fields(t)
-	return coder{fields.write, func(r *reader, v reflect.Value) {
-		fields.read(r, v)
-		site := pointerTo[trace.Site](v)
-		require(site.Proc == nil || site.Index >= 0 && int(site.Index) < len(site.Proc.Instrs))
-	}}
+	fields := s.fields(t, "Index")
+	return coder{
+		func(w *writer, v reflect.Value) {
+			fields.write(w, v)
+			if site := pointerTo[trace.Site](v); site.Proc != nil {
+				w.uint(uint64(w.sitesOf(site.Proc).of[site.Index]))
+			}
+		},
+		func(r *reader, v reflect.Value) {
+			fields.read(r, v)
+			if site := pointerTo[trace.Site](v); site.Proc != nil {
+				index, found := r.sitesOf(site.Proc).indexes[uint32(r.uint())]
+				require(found)
+				site.Index = index
+			}
+		},
+	}
 }
 
 // What an expression's K holds.

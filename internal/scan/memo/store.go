@@ -30,7 +30,7 @@ type Store struct {
 
 // Analysis is one run of a function.
 type Analysis struct {
-	// Result lacks its summary if it was found in a store: call Summary.
+	// Result lacks Ran, Consulted and its summary if it was found in a store: call Summary.
 	Result *exec.Result
 	// Asked are the callees whose summaries it asked for, in order.
 	Asked []*ir.Proc
@@ -41,7 +41,6 @@ type Analysis struct {
 
 	// meaning is zero if the summary could not be encoded.
 	meaning digest
-	coarse  bool
 	decode  func() *summary.Summary
 }
 
@@ -82,8 +81,11 @@ func (s *Store) Find(proc *ir.Proc, source Source) *Analysis {
 		if _, same := s.verify(e.Ran, s.ran); !same {
 			continue
 		}
+		if _, same := s.verify(e.Consulted, s.consulted); !same {
+			continue
+		}
 		asked, same := s.verify(e.Asked, func(callee *ir.Proc) digest { return s.answer(callee, source(callee)) })
-		a := &Analysis{Result: &exec.Result{}, Asked: asked, Queries: e.Queries, meaning: e.Meaning, coarse: e.Coarse}
+		a := &Analysis{Result: &exec.Result{}, Asked: asked, Queries: e.Queries, meaning: e.Meaning}
 		if !same || s.schema.decode(s.index, s.oldSets, e.Result, a.Result) != nil {
 			continue
 		}
@@ -114,23 +116,22 @@ func (s *Store) verify(dependencies []dependency, now func(*ir.Proc) digest) (pr
 
 func (s *Store) ran(callee *ir.Proc) digest { return s.body(callee).whole }
 
+func (s *Store) consulted(callee *ir.Proc) digest { return s.body(callee).code }
+
 // answer covers what a caller learns by asking for a callee's summary.
 func (s *Store) answer(callee *ir.Proc, a *Analysis) digest {
 	var t text
 	if t.digests(s.faces[callee.ID]); a != nil {
 		t.digests(a.meaning)
 	}
-	// In these cases the caller looks at the body, to choose whether to run it.
-	if a == nil || a.coarse || s.Flow.Effects[callee.ID].WritesArg != 0 {
-		t.digests(s.body(callee).code)
-	}
+	t.flags(exec.SmallEnoughToRun(callee))
 	return t.sum()
 }
 
 // Keep records an analysis that was just made. It must be called before the analysis is changed or a Source returns it.
 func (s *Store) Keep(proc *ir.Proc, a *Analysis, source Source) {
 	rest := *a.Result
-	rest.Summary, a.coarse = nil, a.Result.Summary.Coarse
+	rest.Summary, rest.Ran, rest.Consulted = nil, nil, nil
 	encoded, err := s.schema.encode(s.index, a.Result.Summary)
 	if err != nil {
 		return
@@ -143,10 +144,13 @@ func (s *Store) Keep(proc *ir.Proc, a *Analysis, source Source) {
 	maps.Copy(encoded.used, result.used)
 	e := &entry{
 		Proc: s.procs.of[proc.ID], Role: s.role(proc), Sets: slices.Sorted(maps.Keys(encoded.used)),
-		Meaning: a.meaning, Coarse: a.coarse, Queries: a.Queries, Summary: encoded.data, Result: result.data,
+		Meaning: a.meaning, Queries: a.Queries, Summary: encoded.data, Result: result.data,
 	}
 	for _, callee := range a.Result.Ran {
 		e.Ran = append(e.Ran, dependency{s.procs.of[callee.ID], s.ran(callee)})
+	}
+	for _, callee := range a.Result.Consulted {
+		e.Consulted = append(e.Consulted, dependency{s.procs.of[callee.ID], s.consulted(callee)})
 	}
 	for _, callee := range a.Asked {
 		given := source(callee)

@@ -68,8 +68,7 @@ func (b *Binding) symbol(e *expr.Expr) *expr.Expr {
 		return s.Load(b.Bind(e.Args[0]), heap.Scalar{Size: e.K, Class: e.Class, Pointer: e.Pointer})
 	case e.Origin == expr.Length:
 		return s.StringLength(b.Bind(e.Args[0]), e.K)
-	// These are the same in every call: the addresses of globals, and what the environment holds.
-	case e.Origin == expr.Static || e.Origin == expr.Code || e.Origin == expr.Input && (e.Pointer || e.K2 != 0):
+	case sameInEveryCall(e):
 		return s.Pool.Symbol(spec)
 	}
 	spec.K, spec.Args = int64(expr.Mix(b.name, e.K)), expr.Map(e.Args, b.Bind)

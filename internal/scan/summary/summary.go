@@ -34,7 +34,7 @@ type Summary struct {
 	Stops bool
 	// Coarse says that running the function with known arguments would tell more.
 	Coarse bool
-	// Duration is the most events that a path through it has, for ordering traces.
+	// Duration is how many times its events have among them, for ordering traces.
 	Duration int32
 	// Exprs is one more than the highest ID of the summary's expressions.
 	Exprs int
@@ -130,7 +130,7 @@ func mapRegions(regions []*heap.Region, f func(*expr.Expr) *expr.Expr) []*heap.R
 // Seal moves the summary's expressions to a pool of their own, so that the rest of the analysis can be
 // let go and Bind can index them.
 func (s *Summary) Seal() {
-	pool, moved := expr.NewPool(), map[*expr.Expr]*expr.Expr{}
+	pool, moved, names := expr.NewPool(), map[*expr.Expr]*expr.Expr{}, renaming{}
 	var move func(*expr.Expr) *expr.Expr
 	move = func(e *expr.Expr) *expr.Expr {
 		if moved[e] != nil {
@@ -138,7 +138,7 @@ func (s *Summary) Seal() {
 		}
 		if e.Op == expr.Symbol {
 			spec := e.Spec()
-			spec.Args = expr.Map(spec.Args, move)
+			spec.K, spec.Args = names.of(e), expr.Map(spec.Args, move)
 			moved[e] = pool.Symbol(spec)
 		} else {
 			moved[e] = pool.Rebuild(e, move)
@@ -158,4 +158,5 @@ func (s *Summary) Seal() {
 		l.Guard, l.Problem = l.Guard.Map(move), l.Problem.Map(move)
 	}
 	s.Exprs = pool.Len()
+	s.rankTimes()
 }
