@@ -24,7 +24,7 @@ func (s *scanner) analyse(ctx context.Context, t *task, z3 solver.Solver) (a *me
 			a, err = nil, fmt.Errorf("internal fault: %v", cause)
 		}
 	}()
-	source := func(callee *ir.Proc) *memo.Analysis { return s.analysisOf(callee, t) }
+	source := func(callee *ir.Proc) *memo.Analysis { return s.analysisOf(ctx, callee, t, z3) }
 	if s.store != nil {
 		a = s.store.Find(t.proc, source)
 	}

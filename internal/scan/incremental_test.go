@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -69,6 +70,7 @@ func TestRescanAfterAnEditEqualsAFreshScan(t *testing.T) {
 		"none":                    {nil, 0, 1},
 		"lines move":              {[]string{"/*top*/", "\n\n"}, 0, 1},
 		"the summary stays":       {[]string{"return 3;", "int x = 1; return x + 2;"}, 1, 1},
+		"instructions shift":      {[]string{"{ free(p); }", "{ volatile int n = 0; if (n) n++; free(p); }"}, 1, 1},
 		"the summary changes":     {[]string{"return 3;", "return 4;"}, 3, 2},
 		"a callback":              {[]string{"/*drop*/", "free(p);"}, 4, 2},
 		"a callee run in place":   {[]string{"/*apply*/", "free(p);"}, 2, 2},
@@ -121,6 +123,39 @@ func TestStoredSummariesServeAsFreshOnes(t *testing.T) {
 				}
 			}
 			rescan(t, program, options, first.Archive)
+		})
+	}
+}
+
+// TestStoredAnalysesFollowShiftedInstructions adds a statement to every other function, against what is stored of the rest.
+func TestStoredAnalysesFollowShiftedInstructions(t *testing.T) {
+	t.Parallel()
+	opening := regexp.MustCompile(`(?m)^\w[^(=\n]*\(.*?\) \{`)
+	for _, files := range programsIn(t, "testdata/cases") {
+		if len(files) > 1 || filepath.Ext(files[0]) != ".c" {
+			continue
+		}
+		t.Run(filepath.Base(files[0]), func(t *testing.T) {
+			t.Parallel()
+			text, err := os.ReadFile(files[0])
+			if err != nil {
+				t.Fatal(err)
+			}
+			path := filepath.Join(t.TempDir(), "a.c")
+			compile := func(shifted func(function int) bool) *ir.Program {
+				function := 0
+				if err := os.WriteFile(path, []byte(opening.ReplaceAllStringFunc(string(text), func(head string) string {
+					if function++; shifted(function) {
+						return head + " { volatile int added = 0; added++; }"
+					}
+					return head
+				})), 0o600); err != nil {
+					t.Fatal(err)
+				}
+				return irtest.Files(t, []string{path}, "-I", filepath.Dir(files[0]))
+			}
+			first := scan(t, compile(func(int) bool { return false }), Options{Suspects: true, Archives: [][]byte{}})
+			rescan(t, compile(func(function int) bool { return function%2 == 1 }), Options{Suspects: true}, first.Archive)
 		})
 	}
 }

@@ -37,8 +37,11 @@ type task struct {
 type scanner struct {
 	Options
 	exec.Setting
-	// tasks is in the order of work; byProc is indexed by Proc.ID, with nil for what is not analysed.
+	// tasks is in order of level; byProc is indexed by Proc.ID, with nil for what is not analysed.
 	tasks, byProc []*task
+	schedule      *schedule
+	// performed counts the functions that have been analysed once.
+	performed atomic.Int64
 	// finished says that every function has been analysed once.
 	finished bool
 	// store is nil if analyses are not remembered, and memory if there is no limit.
@@ -57,10 +60,10 @@ func Run(ctx context.Context, program *ir.Program, options Options) (*Result, er
 	if options.Archives != nil {
 		s.store = memo.Open(&s.Setting, fmt.Sprintf("%q %+v", options.Build, options.Declared), options.Archives...)
 	}
-	s.work(ctx, s.tasks, s.perform)
+	s.work(ctx, s.tasks, s.lowerCallees)
 	// A call that closes a cycle had no summary to use. Now it has, and its function is looked at once more.
 	s.finished = true
-	s.work(ctx, slices.DeleteFunc(slices.Clone(s.tasks), func(t *task) bool { return !t.wanting }), s.revisit)
+	s.work(ctx, slices.DeleteFunc(slices.Clone(s.tasks), func(t *task) bool { return !t.wanting }), func(*task) []*task { return nil })
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -71,23 +74,34 @@ func Run(ctx context.Context, program *ir.Program, options Options) (*Result, er
 	return result, nil
 }
 
-// work does a job for each task, in order and in parallel.
-func (s *scanner) work(ctx context.Context, tasks []*task, job func(context.Context, *task, solver.Solver)) {
-	var next, finished atomic.Int64
+// work analyses the tasks in parallel, each when those that it needs are done.
+func (s *scanner) work(ctx context.Context, tasks []*task, needs func(*task) []*task) {
+	s.schedule = newSchedule(tasks, needs)
 	var workers sync.WaitGroup
 	for range min(max(s.Jobs, 1), len(tasks)) {
 		workers.Go(func() {
 			z3 := solver.Z3{Path: s.Z3}
 			defer z3.Close()
-			for i := next.Add(1) - 1; i < int64(len(tasks)); i = next.Add(1) - 1 {
-				job(ctx, tasks[i], z3.Solver(ctx))
-				if s.Progress != nil && !s.finished {
-					s.Progress(int(finished.Add(1)), len(tasks))
+			for t := s.schedule.next(); t != nil; t = s.schedule.next() {
+				if s.finished {
+					s.revisit(ctx, t, z3.Solver(ctx))
+				} else {
+					s.perform(ctx, t, z3.Solver(ctx))
 				}
 			}
 		})
 	}
 	workers.Wait()
+}
+
+// lowerCallees returns the tasks whose summaries a task is expected to ask for.
+func (s *scanner) lowerCallees(user *task) (callees []*task) {
+	for _, callee := range s.Flow.Callees[user.proc.ID] {
+		if t := s.byProc[callee.ID]; t != nil && t.level < user.level {
+			callees = append(callees, t)
+		}
+	}
+	return callees
 }
 
 func newScanner(program *ir.Program, options Options) *scanner {
@@ -106,7 +120,6 @@ func newScanner(program *ir.Program, options Options) *scanner {
 			s.tasks = append(s.tasks, s.byProc[proc.ID])
 		}
 	}
-	// Large functions go first, so that no thread is left alone with one at the end of a level.
 	slices.SortStableFunc(s.tasks, func(a, b *task) int {
 		return cmp.Or(cmp.Compare(a.level, b.level), cmp.Compare(len(b.proc.Instrs), len(a.proc.Instrs)))
 	})
@@ -114,13 +127,17 @@ func newScanner(program *ir.Program, options Options) *scanner {
 }
 
 // analysisOf gives a function only the summaries of lower levels, whichever others happen to be ready.
-func (s *scanner) analysisOf(callee *ir.Proc, user *task) *memo.Analysis {
+func (s *scanner) analysisOf(ctx context.Context, callee *ir.Proc, user *task, z3 solver.Solver) *memo.Analysis {
 	switch t := s.byProc[callee.ID]; {
 	case t == user && !s.finished:
 		return t.draft
 	case t == nil, t.level >= user.level && !s.finished:
 		return nil
 	default:
+		// A callee that is run in place can call what the schedule did not foresee, and nobody may have started that.
+		if !s.finished && s.schedule.claim(t) {
+			s.perform(ctx, t, z3)
+		}
 		<-t.done
 		return t.analysis
 	}
@@ -130,7 +147,13 @@ func (s *scanner) analysisOf(callee *ir.Proc, user *task) *memo.Analysis {
 const largestRedone = 300
 
 func (s *scanner) perform(ctx context.Context, t *task, z3 solver.Solver) {
-	defer close(t.done)
+	defer func() {
+		close(t.done)
+		s.schedule.finish(t)
+		if s.Progress != nil {
+			s.Progress(int(s.performed.Add(1)), len(s.tasks))
+		}
+	}()
 	if t.analysis, t.err = s.analyse(ctx, t, z3); t.err != nil {
 		return
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 // largestExtent bounds every walk over one expression.
-const largestExtent = 1 << 16
+const largestExtent = 1 << 18
 
 // ErrTooLarge is what a pool panics with rather than make an expression that would take too long to walk.
 var ErrTooLarge = errors.New("an expression grew too large")
