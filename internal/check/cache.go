@@ -5,9 +5,11 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -16,7 +18,7 @@ import (
 )
 
 // inputCache keeps what was derived from files for as long as their content stays the same.
-// An entry is a line of JSON that maps each file to its hash, or to "" if it must not exist, then the data.
+// An entry has "HASH:PATH" and a zero byte for each file, with no hash if it must not exist, then another zero and the data.
 type inputCache struct {
 	workspace *workspace.Workspace
 	// past, if set, is the state of the files that counts.
@@ -29,7 +31,7 @@ type inputCache struct {
 	absences sync.Map
 }
 
-const inputCacheFormat = "inputs 1"
+const inputCacheFormat = "inputs 2"
 
 // key includes the main file's content, so that going back to a branch finds its entries.
 func (c *inputCache) key(source string, recipe ...string) workspace.Key {
@@ -54,12 +56,12 @@ func (c *inputCache) get(ctx context.Context, key workspace.Key) ([]byte, bool) 
 
 func (c *inputCache) valid(ctx context.Context, key workspace.Key) ([]byte, bool) {
 	entry, found := c.workspace.Get(ctx, key)
-	header, data, _ := bytes.Cut(entry, []byte("\n"))
-	var inputs map[string]string
-	if !found || json.Unmarshal(header, &inputs) != nil {
+	header, data, whole := bytes.Cut(entry, []byte{0, 0})
+	if !found || !whole {
 		return nil, false
 	}
-	for path, hash := range inputs {
+	for input := range strings.SplitSeq(string(header), "\x00") {
+		hash, path, _ := strings.Cut(input, ":")
 		if hash == "" && !c.absent(path) || hash != "" && c.hash(path) != hash {
 			return nil, false
 		}
@@ -88,11 +90,11 @@ func (c *inputCache) put(ctx context.Context, key workspace.Key, files build.Inp
 		}
 		inputs[path] = ""
 	}
-	header, err := json.Marshal(inputs)
-	if err != nil {
-		return err
+	var header []string
+	for _, path := range slices.Sorted(maps.Keys(inputs)) {
+		header = append(header, inputs[path]+":"+path)
 	}
-	return c.workspace.Put(ctx, c.own(key), append(append(header, '\n'), data...))
+	return c.workspace.Put(ctx, c.own(key), slices.Concat([]byte(strings.Join(header, "\x00")), []byte{0, 0}, data))
 }
 
 // editedMeanwhile reports whether the content that was hashed may not be the one that was used.

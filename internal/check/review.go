@@ -21,7 +21,7 @@ func (r *run) review(ctx context.Context, units *units, result *scan.Result) (*o
 	slices.Sort(o.Files)
 	o.Files = slices.DeleteFunc(slices.Compact(o.Files), request.Excludes)
 	for _, path := range o.Files {
-		for _, mistake := range files.file(path).Mistakes {
+		for _, mistake := range files.mistakes(path) {
 			r.Observer.WarnAt(finding.Location{File: path, Line: mistake.Line}, mistake.Message)
 		}
 	}

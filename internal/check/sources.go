@@ -1,6 +1,7 @@
 package check
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -28,6 +29,14 @@ func (s *sources) file(path string) *source.File {
 		s.files[path] = source.Parse(content)
 	}
 	return s.files[path]
+}
+
+// mistakes lists a file's ignore comments that have no effect. Most files have none at all, and are not worth parsing.
+func (s *sources) mistakes(path string) []source.Mistake {
+	if content, _ := readRegular(s.past.source(path)); !bytes.Contains(bytes.ToLower(content), []byte("memward")) {
+		return nil
+	}
+	return s.file(path).Mistakes
 }
 
 // realPath gives a file one name, however it was reached.
