@@ -44,6 +44,8 @@ type Job struct {
 	Specs []string
 	// NoSummaries runs callees in place, to measure what summaries save.
 	NoSummaries bool
+	// CoverageCurve adds the blocks reached against steps to the report's stats.
+	CoverageCurve bool
 	// Fresh analyses every function, and neither uses nor stores remembered analyses.
 	Fresh bool
 	// Diff, if set, is a revision. Findings that its merge base with HEAD has too are hidden.

@@ -14,6 +14,9 @@ func (r *run) review(ctx context.Context, units *units, result *scan.Result) (*o
 	files := r.sources
 	request := r.request()
 	o := &outcome{Version: outcomeVersion, Report: reportOf(units, result).WithPaths(files.realPath)}
+	if r.CoverageCurve {
+		o.Report.Stats.CoverageCurve = result.Curve
+	}
 
 	for _, path := range units.userFiles() {
 		o.Files = append(o.Files, files.realPath(path))

@@ -31,6 +31,8 @@ func scanCommand(console *console) *cobra.Command {
 	cmd.Flag("cpuprofile").Hidden = true
 	cmd.Flags().BoolVar(&job.NoSummaries, "no-summaries", false, "run callees in place, to measure what summaries save")
 	cmd.Flag("no-summaries").Hidden = true
+	cmd.Flags().BoolVar(&job.CoverageCurve, "coverage-curve", false, "add blocks reached against steps to the JSON, to compare searches")
+	cmd.Flag("coverage-curve").Hidden = true
 	addSettings(cmd, "exclude", "unchecked-malloc", "loops", "search", "memory-limit", "jobs", "cache-mb", "clang", "z3")
 	output := addOutput(cmd, console)
 

@@ -28,6 +28,8 @@ type Stats struct {
 	CoveringVisits int `json:"covering_visits"`
 	Steps          int `json:"steps"`
 	LiveSymbols    int `json:"live_symbols"`
+	// CoverageCurve is nil unless it was asked for.
+	CoverageCurve []Reach `json:"coverage_curve,omitempty"`
 	// Suppressed counts the findings hidden by ignore comments, and Baselined those in the baseline.
 	Suppressed int `json:"suppressed"`
 	Baselined  int `json:"baselined"`
@@ -37,6 +39,12 @@ type Stats struct {
 	SkippedFiles      []Gap `json:"skipped_files,omitempty"`
 	SkippedFunctions  []Gap `json:"skipped_functions,omitempty"`
 	CutShortFunctions []Gap `json:"cut_short_functions,omitempty"`
+}
+
+// Reach is the blocks that were reached within some steps.
+type Reach struct {
+	Steps  int `json:"steps"`
+	Blocks int `json:"blocks"`
 }
 
 // FileStats counts translation units.

@@ -17,6 +17,7 @@ func (s *scanner) gather() *Result {
 	for _, t := range s.tasks {
 		result.count(t)
 	}
+	var analysed []*exec.Result
 	for _, t := range s.byProc {
 		if t == nil || narrate.InSystemHeader(t.proc) {
 			continue
@@ -27,6 +28,7 @@ func (s *scanner) gather() *Result {
 			continue
 		}
 		result.Analysed++
+		analysed = append(analysed, t.result)
 		if s.wantsSpec(t.proc) {
 			result.Specs = append(result.Specs, narrate.Spec(s.Program, t.proc, t.analysis.Summary()))
 		}
@@ -38,6 +40,7 @@ func (s *scanner) gather() *Result {
 			result.CutShort = append(result.CutShort, Incomplete{narrate.LocateProc(t.proc), t.result.CutShort})
 		}
 	}
+	result.Curve = curveOf(analysed)
 	if s.Suspects {
 		result.Suspects = s.suspects()
 	}

@@ -71,6 +71,8 @@ type Result struct {
 	Visits, Steps, Symbols int
 	// CoveringVisits is Visits up to the last new block of each function.
 	CoveringVisits int
+	// Curve is Reached against Steps, in the program's own functions.
+	Curve []finding.Reach
 
 	// Archive serves later scans; it is nil if no function was analysed afresh. Reused counts the functions that were not.
 	// Nothing else in a Result depends on archives.

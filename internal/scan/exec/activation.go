@@ -38,22 +38,6 @@ func (a *analysis) activate(proc *ir.Proc, caller *activation, calls *trace.Chai
 	}
 }
 
-// scout follows a path cover of the function, so that every block is reached whatever the full search can afford.
-// It reports errors, but leaves the summary to that search: paths that are followed one by one do not merge well.
-func (a *analysis) scout(entry *state, args []*expr.Expr) {
-	top := a.activate(a.proc, nil, nil, 0)
-	forward := make([][]int32, len(a.proc.Blocks))
-	for from, block := range a.proc.Blocks {
-		forward[from] = slices.DeleteFunc(slices.Clone(block.Succs), func(to int32) bool { return top.body.Order[to] <= top.body.Order[from] })
-	}
-	top.args, top.searcher = slices.Clone(args), search.NewCover[*state](forward)
-	unused := a.unused
-	a.unused, a.scouting = true, true
-	top.run(entry)
-	a.unused, a.scouting, a.budget = unused, false, a.budget+a.result.Steps
-	a.summary.Coarse, a.summary.Stops = false, false
-}
-
 // run follows all paths from the entry, and returns the states in which they end.
 func (a *activation) run(entry *state) []*state {
 	entry.registers, entry.round, entry.guessed, entry.leaving = make([]*expr.Expr, a.body.Slots), a.outside, 0, -1
@@ -101,7 +85,7 @@ func (a *activation) visit(at *search.Point[*state], states []*state) {
 	a.result.Visits += len(states)
 	if a.caller == nil && !a.reached.Has(index) {
 		a.reached.Add(index)
-		a.result.CoveringVisits = a.result.Visits
+		a.result.CoveringVisits, a.result.ReachedAt = a.result.Visits, append(a.result.ReachedAt, int32(a.result.Steps))
 	}
 	var spare []*state
 	for id := block.First; id < block.End && len(states) > 0; id++ {

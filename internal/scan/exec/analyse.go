@@ -53,6 +53,8 @@ type Result struct {
 	Reached, Visits, Steps int
 	// CoveringVisits is what Visits was when the last new block was reached.
 	CoveringVisits int
+	// ReachedAt is what Steps was as each new block was reached.
+	ReachedAt []int32
 	// Symbols counts the expressions that were made.
 	Symbols int
 	// Ran are the callees that were run in place.

@@ -57,3 +57,36 @@ func TestCoverGoesRoundInfeasiblePaths(t *testing.T) {
 		}
 	}
 }
+
+func TestCoverMergesAtMeetings(t *testing.T) {
+	const merged = -2
+	for _, after := range [][2]int32{{4, 5}, {5, 4}} {
+		cover := NewCover[int32](twoDiamonds())
+		cover.Meet([]int32{3}, func([]int32) []int32 { return []int32{merged} })
+		order := walk(cover, twoDiamonds(), func(from, at, to int32) bool { return at != 3 || from == merged || to == after[from-1] })
+		if slices.Sort(order); !slices.Equal(order, []int32{0, 1, 2, 3, 4, 5, 6}) {
+			t.Errorf("with %v it ran %v", after, order)
+		}
+	}
+}
+
+func TestCoverKeepsStatesThatDoNotMerge(t *testing.T) {
+	for _, after := range [][2]int32{{4, 5}, {5, 4}} {
+		cover := NewCover[int32](twoDiamonds())
+		cover.Meet([]int32{3}, func(states []int32) []int32 { return states })
+		order := walk(cover, twoDiamonds(), func(from, at, to int32) bool { return at != 3 || to == after[from-1] })
+		if reached := slices.Compact(slices.Sorted(slices.Values(order))); len(reached) != 7 {
+			t.Errorf("with %v it ran %v", after, order)
+		}
+	}
+}
+
+func TestCoverGoesRoundALoopToLeaveIt(t *testing.T) {
+	// Block 1 is the header, which lets out only what comes from the body, 3.
+	cover := NewCover[int32]([][]int32{{1}, {2, 3}, nil, nil})
+	cover.Loop(3, 1)
+	order := walk(cover, [][]int32{{1}, {2, 3}, nil, {1}}, func(from, at, to int32) bool { return at != 1 || (from == 3) == (to == 2) })
+	if !slices.Equal(order, []int32{0, 1, 3, 1, 2}) {
+		t.Errorf("ran %v", order)
+	}
+}
