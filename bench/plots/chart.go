@@ -19,9 +19,11 @@ import (
 
 // chart is one panel of a figure.
 type chart struct {
-	title, x, y     string
-	logY, xFromZero bool
-	series          []series
+	title, x, y string
+	logY        bool
+	// share says that y is a percentage, and dense that the points are too many to mark.
+	share, dense bool
+	series       []series
 }
 
 type series struct {
@@ -48,23 +50,38 @@ func (c *chart) plot() (*plot.Plot, error) {
 		}
 		line.Color, line.Dashes = plotutil.DarkColors[i], plotutil.Dashes(i)
 		marks.Color, marks.Shape = line.Color, plotutil.Shape(i)
+		if line.Width = vg.Points(1.4); c.dense {
+			// Only the end is marked.
+			marks.XYs = marks.XYs[len(marks.XYs)-1:]
+		}
 		p.Add(line, marks)
 		p.Legend.Add(s.name, line, marks)
 	}
-	// The legend gets a band of its own, above the lines.
-	p.Legend.Top, p.Legend.Left = true, true
+	c.layOutAxes(p)
+	return p, nil
+}
+
+// layOutAxes leaves the legend a place of its own: under the lines of a share, and above others.
+func (c *chart) layOutAxes(p *plot.Plot) {
+	p.Legend.Top, p.Legend.Left = !c.share, !c.share
 	p.X.Tick.Marker, p.Y.Tick.Marker = plot.TickerFunc(plainTicks), plot.TickerFunc(plainTicks)
-	if c.xFromZero {
-		p.X.Min, p.X.Max = 0, p.X.Max*1.1
+	if !c.dense && len(c.series) > 0 {
+		var ticks plot.ConstantTicks
+		for _, point := range c.series[0].points {
+			ticks = append(ticks, plot.Tick{Value: point.X, Label: fmt.Sprint(point.X)})
+		}
+		p.X.Tick.Marker = ticks
 	}
-	if c.logY {
+	switch {
+	case c.share:
+		p.Y.Min, p.Y.Max = 0, 102
+	case c.logY:
 		p.Y.Scale, p.Y.Tick.Marker = plot.LogScale{}, plot.TickerFunc(logTicks)
 		p.Y.Min /= 2
 		p.Y.Max *= max(2, math.Pow(p.Y.Max/p.Y.Min, 0.3))
-	} else {
-		p.Y.Min, p.Y.Max = 0, p.Y.Max*1.3
+	default:
+		p.Y.Min, p.Y.Max = 0, p.Y.Max*1.35
 	}
-	return p, nil
 }
 
 // plainTicks are the default ones without needless decimals.

@@ -83,8 +83,10 @@ func sweep(name string, set func(*synth.Shape, int) int, values ...int) figure {
 }
 
 func (s *studio) searches(ctx context.Context) ([]*chart, error) {
-	generated, err := s.coverage("Generated program", func(t tool.Tool, label string) (tool.Result, error) {
-		result, _, err := s.analyse(ctx, t, label, s.shape)
+	shape := s.shape
+	shape.Functions *= 10
+	generated, err := s.coverage(fmt.Sprintf("Generated, %d functions", shape.Functions), func(t tool.Tool, label string) (tool.Result, error) {
+		result, _, err := s.analyse(ctx, t, label, shape)
 		return result, err
 	})
 	if err != nil || s.program == "" {
@@ -101,18 +103,20 @@ func (s *studio) searches(ctx context.Context) ([]*chart, error) {
 	return []*chart{generated, fetched}, err
 }
 
-// coverage has only each search's end point, since memward reports only totals.
+// coverage draws each search's curve of blocks reached.
 func (s *studio) coverage(title string, scan func(t tool.Tool, label string) (tool.Result, error)) (*chart, error) {
-	c := &chart{title: title + ", end points", x: "steps", y: "blocks reached", xFromZero: true}
+	c := &chart{title: title, x: "thousands of steps", y: "blocks reached, per cent", dense: true, share: true}
 	for _, search := range []string{"mpc", "dfs", "bfs"} {
-		result, err := scan(s.memward.With("--search", search), search)
+		result, err := scan(s.memward.With("--search", search, "--coverage-curve"), search)
 		if err != nil {
 			return nil, err
 		}
 		stats := result.Stats
-		fmt.Fprintf(s.out, "  %s, %s: %s of %d blocks in %d steps and %d visits\n",
-			title, search, console.Percent(stats.BlocksReached, stats.Blocks), stats.Blocks, stats.Steps, stats.BlockVisits)
-		c.add(search, float64(stats.Steps), float64(stats.BlocksReached))
+		fmt.Fprintf(s.out, "  %s, %s: %s of %d blocks within %d visits; %d visits and %d steps in all\n", title, search,
+			console.Percent(stats.BlocksReached, stats.Blocks), stats.Blocks, stats.CoveringVisits, stats.BlockVisits, stats.Steps)
+		for _, point := range stats.CoverageCurve {
+			c.add(search, float64(point.Steps)/1000, 100*float64(point.Blocks)/float64(stats.Blocks))
+		}
 	}
 	return c, nil
 }
@@ -139,7 +143,7 @@ func (s *studio) summaries(ctx context.Context) ([]*chart, error) {
 // loopLevels reads the last row of the scorer's table.
 func (s *studio) loopLevels(ctx context.Context) ([]*chart, error) {
 	title := fmt.Sprintf("Juliet, %d tests", s.sample)
-	quality := &chart{title: title, x: "--loops", y: "per cent"}
+	quality := &chart{title: title, x: "--loops", y: "per cent", share: true}
 	cpu := &chart{title: "Time", x: "--loops", y: "CPU seconds"}
 	for level := 1; level <= 3; level++ {
 		out, err := tool.Shell{}.Must(ctx, "go", "run", "./bench/score", "--jobs", "1", "--memward", s.memward.Program,

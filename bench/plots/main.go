@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/memward/memward/bench/console"
 	"github.com/memward/memward/bench/synth"
@@ -37,9 +38,9 @@ func plots(ctx context.Context, args []string, scratch string, out io.Writer) er
 	}
 	flags := flag.NewFlagSet("plots [OPTIONS] DIRECTORY", flag.ContinueOnError)
 	console.ChoiceFlag(flags, &names, "figures", "figures to draw", names)
-	format := flags.String("format", "svg", "svg or png")
+	formats := flags.String("format", "svg", "svg, png, or both with a comma")
 	flags.Uint64Var(&s.shape.Seed, "seed", 1, "seed of the generator")
-	flags.IntVar(&s.shape.Functions, "functions", 10, "functions in a generated program; two figures go up to ten times as many")
+	flags.IntVar(&s.shape.Functions, "functions", 10, "functions in a generated program; three figures go up to ten times as many")
 	flags.StringVar(&s.program, "program", "", "also compare the searches on this real program: `FOLDER/NAME`")
 	flags.StringVar(&s.juliet, "juliet", "", "Juliet's `manifest`")
 	flags.IntVar(&s.sample, "sample", 100, "tests of Juliet to run")
@@ -63,8 +64,10 @@ func plots(ctx context.Context, args []string, scratch string, out io.Writer) er
 			continue
 		}
 		charts, err := f.measure(s, ctx)
-		if err == nil {
-			err = save(flags.Arg(0), f.name, *format, charts...)
+		for format := range strings.SplitSeq(*formats, ",") {
+			if err == nil {
+				err = save(flags.Arg(0), f.name, format, charts...)
+			}
 		}
 		if err != nil {
 			return fmt.Errorf("figure %s: %w", f.name, err)
