@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/memward/memward/internal/finding"
@@ -73,6 +75,20 @@ func readSet(path string) (s set, err error) {
 		return s, fmt.Errorf("%s is not a file of mutants of version %d", path, formatVersion)
 	}
 	return s, nil
+}
+
+// sample chooses n mutants by the set's own seed, or all for 0. A larger sample starts with a smaller one.
+func (s set) sample(n int) []mutant {
+	if n <= 0 {
+		return s.Mutants
+	}
+	chosen := slices.Clone(s.Mutants)
+	shuffle(chosen, s.Seed)
+	return chosen[:min(n, len(chosen))]
+}
+
+func shuffle(mutants []mutant, seed uint64) {
+	rand.New(rand.NewPCG(seed, 0)).Shuffle(len(mutants), func(i, j int) { mutants[i], mutants[j] = mutants[j], mutants[i] })
 }
 
 func (s set) write(path string) error {

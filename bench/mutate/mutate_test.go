@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -73,5 +74,16 @@ func TestPlantAndJudge(t *testing.T) {
 	stale := mutant{File: "a.c", Edits: []edit{{13, "  free(q);", ";"}}}
 	if _, err := s.judge(t.Context(), tree, stale); err == nil {
 		t.Error("a mutant of other code was accepted")
+	}
+}
+
+func TestLargerSampleStartsWithSmaller(t *testing.T) {
+	planted := set{Seed: 1}
+	for _, name := range strings.Split("abcdefgh", "") {
+		planted.Mutants = append(planted.Mutants, mutant{File: name})
+	}
+	small, large, all := planted.sample(3), planted.sample(20), planted.sample(0)
+	if !reflect.DeepEqual(small, large[:3]) || len(large) != len(all) || reflect.DeepEqual(large, all) {
+		t.Errorf("got samples %v and %v of %v", small, large, all)
 	}
 }

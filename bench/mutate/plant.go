@@ -5,7 +5,6 @@ import (
 	"flag"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -72,7 +71,7 @@ func (p planter) plantIn(ctx context.Context, tree *programs.Tree, objects strin
 	fmt.Fprintf(p.out, "%s: %d sanitizer reports before any mutation\n", tree.Name, len(before))
 	for _, op := range operators() {
 		candidates := sites[op.name]
-		rand.New(rand.NewPCG(p.seed, 0)).Shuffle(len(candidates), func(i, j int) { candidates[i], candidates[j] = candidates[j], candidates[i] })
+		shuffle(candidates, p.seed)
 		kept, tried := 0, 0
 		for ; kept < p.each && tried < min(len(candidates), p.each*p.tries); tried++ {
 			m := candidates[tried]

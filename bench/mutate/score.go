@@ -34,6 +34,7 @@ func score(ctx context.Context, args []string, scratch string, out io.Writer) er
 	flags := flag.NewFlagSet("mutate score [OPTIONS] FOLDER MUTANTS", flag.ContinueOnError)
 	console.ChoiceFlag(flags, &names, "tools", "tools to run", names)
 	pattern := flags.String("filter", "", "only mutants whose description matches this `regexp`")
+	size := flags.Int("sample", 0, "only `N` mutants, chosen at random from all programs")
 	memward.AddFlags(flags)
 	clang.AddFlags(flags)
 	if err := console.Parse(flags, args, 2); err != nil {
@@ -51,21 +52,20 @@ func score(ctx context.Context, args []string, scratch string, out io.Writer) er
 		}
 	}
 	totals := map[string]int{}
-	var tree *programs.Tree
-	for _, m := range planted.Mutants {
-		if !filter.MatchString(m.String()) {
-			continue
-		}
-		var err error
-		if tree == nil || tree.Name != m.Program {
-			if tree, err = openCopy(ctx, flags.Arg(0), m.Program, scratch); err != nil {
+	trees := map[string]*programs.Tree{}
+	planted.Mutants = slices.DeleteFunc(planted.Mutants, func(m mutant) bool { return !filter.MatchString(m.String()) })
+	for _, m := range planted.sample(*size) {
+		if trees[m.Program] == nil {
+			tree, err := openCopy(ctx, flags.Arg(0), m.Program, scratch)
+			if err != nil {
 				return err
 			}
+			trees[m.Program] = tree
 		}
 		count(totals, m)
 		fmt.Fprintf(out, "%s\n  ASan: %s: %s\n", m, m.Where, m.Kind)
 		for _, s := range scorers {
-			verdict, err := s.judge(ctx, tree, m)
+			verdict, err := s.judge(ctx, trees[m.Program], m)
 			if err != nil {
 				return err
 			}
@@ -95,17 +95,18 @@ func (s *scorer) judge(ctx context.Context, tree *programs.Tree, m mutant) (verd
 	if s.tool.Name == tool.Memward().Name {
 		subject, analyse = tree.Dir, func() tool.Result { return tree.Scan(ctx, *s.tool, s.workspace) }
 	}
-	before, ok := s.before[subject]
-	if !ok {
-		before = analyse()
-		s.before[subject] = before
-		s.cpu += before.CPU
-	}
 	var after tool.Result
 	if err := m.within(tree.Dir, func() error { after = analyse(); return ctx.Err() }); err != nil {
 		return "", err
 	}
 	s.cpu += after.CPU
+	// The original matters only if there is a warning to compare.
+	before, ok := s.before[subject]
+	if _, warns := firstNew(nil, after.Warnings, tool.Family(m.Kind), tool.Warning.Where); warns && !ok {
+		before = analyse()
+		s.before[subject] = before
+		s.cpu += before.CPU
+	}
 	if failure := cmp.Or(before.Failure, after.Failure); failure != nil {
 		s.failures = console.ErrFailed
 		return "failed: " + failure.Error(), nil
