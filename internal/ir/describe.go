@@ -34,6 +34,16 @@ func (p *Proc) DescribeTarget(address Value) string {
 	return readable(d.locate(address).accessed(p.accessShape(address)))
 }
 
+// TargetPointee returns what the pointer stored at an address is declared to point to, or 0 if the function's own unit does not say.
+func (p *Proc) TargetPointee(address Value) TypeID {
+	d := describer{Proc: p}
+	pointer := d.locate(address).accessed(Shape{Class: Pointer, Bits: int32(8 * p.Unit.PointerSize)}).typ
+	if pointer.module != p.Unit.Module || pointer.get().Kind != PointerType {
+		return 0
+	}
+	return pointer.get().Elem
+}
+
 // IsEnumeration reports whether an operand's source type is an enumeration: an integer type
 // whose name is not made of the language's own words.
 func (p *Proc) IsEnumeration(v Value) bool {

@@ -91,11 +91,14 @@ func (s *scanner) standing() []*exec.Report {
 	}
 	slices.SortStableFunc(reports, func(a, b *exec.Report) int { return cmp.Compare(rank(a), rank(b)) })
 	told := map[summary.Cause]bool{}
-	return slices.DeleteFunc(reports, func(r *exec.Report) bool {
-		falls := told[r.Cause] || r.Provisional && refuted[r.Cause] && !upheld[r.Cause]
-		told[r.Cause] = told[r.Cause] || !falls
-		return falls
-	})
+	var standing []*exec.Report
+	for _, r := range reports {
+		falls := told[r.Cause] || r.Provisional && refuted[r.Cause] && !upheld[r.Cause] || slices.ContainsFunc(standing, r.GivesWayTo)
+		if !falls {
+			told[r.Cause], standing = true, append(standing, r)
+		}
+	}
+	return standing
 }
 
 func (s *scanner) findings() []finding.Finding {

@@ -1,6 +1,9 @@
 package checker
 
 import (
+	"cmp"
+	"math"
+
 	"github.com/memward/memward/internal/finding"
 	"github.com/memward/memward/internal/scan/expr"
 	"github.com/memward/memward/internal/scan/heap"
@@ -77,5 +80,20 @@ func (c *Context) checkBounds(a Access, offset, size *expr.Expr, object string) 
 	if size.Op == expr.Const {
 		raise(Problem{Margin: a.Length, Strict: true}, "has a negative length and overruns")
 	}
-	raise(Problem{Margin: c.Pool.Sub(size, c.Pool.Add(offset, a.Length)), Unit: a.Unit}, "goes past the end of")
+	margin := c.Pool.Sub(size, c.Pool.Add(offset, a.Length))
+	if plain := c.unwrapped(margin); plain.Op == expr.Const && plain.K < 0 && plain.K >= -a.Unit {
+		given, margin = c.Pool.All(cmp.Or(given, c.Pool.Bool(true)), c.Pool.Equal(margin, plain)), plain
+	}
+	raise(Problem{Margin: margin, Unit: a.Unit}, "goes past the end of")
+}
+
+// unwrapped returns what a sum is if its 32-bit arithmetic does not wrap, so that a size and an index can cancel.
+func (c *Context) unwrapped(e *expr.Expr) *expr.Expr {
+	switch {
+	case e.Op == expr.Sum:
+		return c.Pool.Rebuild(e, c.unwrapped)
+	case e.Op == expr.Wrap && e.K == 32, e.Op == expr.And && e.Args[1].Is(math.MaxUint32):
+		return c.unwrapped(e.Args[0])
+	}
+	return e
 }

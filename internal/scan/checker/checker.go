@@ -7,6 +7,7 @@ package checker
 
 import (
 	"github.com/memward/memward/internal/finding"
+	"github.com/memward/memward/internal/ir"
 	"github.com/memward/memward/internal/scan/expr"
 	"github.com/memward/memward/internal/scan/heap"
 	"github.com/memward/memward/internal/scan/trace"
@@ -21,12 +22,14 @@ type Checker struct {
 	OnLoss func(*Context)
 	// OnReturn sees a pointer that a function returns, after its frame is gone.
 	OnReturn func(*Context)
+	// OnAssign sees a new block that is given to a pointer declared to point to a type.
+	OnAssign func(c *Context, unit *ir.Module, pointee ir.TypeID)
 }
 
 // All returns the checkers. For one event, the first that is certain of a problem silences the rest.
 func All(uncheckedMalloc bool) []Checker {
 	all := []Checker{nullDeref(), useAfterFree(), useAfterReturn(), doubleFree(), invalidFree(), mismatchedFree(),
-		overflow(), memberOverflow(), uninitializedRead(), leak()}
+		overflow(), memberOverflow(), shortBlock(), uninitializedRead(), leak()}
 	if uncheckedMalloc {
 		all = append(all, uncheckedAllocation())
 	}
@@ -77,7 +80,7 @@ type Problem struct {
 	Guarded bool
 	// Fatal says that the program does not get past the error.
 	Fatal bool
-	// Fallback marks a problem that gives way to a later one with the same cause.
+	// Fallback marks a problem that gives way to any access that goes wrong because of it.
 	Fallback bool
 	// Base and Size, which may be nil, are those of the region concerned.
 	Base, Size *expr.Expr

@@ -11,11 +11,16 @@ func (c *Context) freed() bool { return c.Region.Dead() && c.Region.Kind != heap
 func useAfterFree() Checker {
 	return Checker{
 		Name: "use-after-free",
-		Doc:  "A block is accessed after it was released.",
+		Doc:  "A block is accessed, or a pointer into it returned, after it was released.",
 		OnAccess: func(c *Context, a Access) {
 			if c.freed() {
 				c.Raise(Problem{Kind: finding.UseAfterFree, Strict: c.Region.Doubtful,
 					Text: a.verb() + " through {pointer}, which points into memory that {releaser} released"})
+			}
+		},
+		OnReturn: func(c *Context) {
+			if c.freed() && !c.Region.Doubtful && !c.IsNull(c.Region) {
+				c.Raise(Problem{Kind: finding.UseAfterFree, Fallback: true, Text: "the result points into memory that {releaser} released"})
 			}
 		},
 	}

@@ -37,7 +37,7 @@ func (a *analysis) byChance(r *Report) bool {
 		}
 		return stores > 1
 	}
-	return r.unless != occasion{} && (a.passed[r.unless] || a.lossy && computedFrom(&r.Problem, chosen))
+	return r.unless != occasion{} && (a.passed[r.unless] || a.lossy && a.computedFrom(&r.Problem, chosen))
 }
 
 // tally notes the occasion of an access to an object of known size, and whether it may be in bounds.

@@ -191,14 +191,14 @@ func (a *activation) finish(s *state) {
 		}
 	}
 	s.registers, s.leaving = nil, -1
-	if s.result != nil && s.result.Has(expr.Local.Flag()) && a.proc.Result.Class == ir.Pointer && a.caller == nil {
+	a.checkReturnedView(s, end)
+	if s.result != nil && a.proc.Result.Class == ir.Pointer && a.caller == nil {
 		a.event(s, s.result, end, func(c *checker.Context, rule *checker.Checker) {
 			if rule.OnReturn != nil {
 				rule.OnReturn(c)
 			}
 		})
 	}
-	a.checkReturnedView(s, end)
 	a.collect(s, end)
 	a.exits = append(a.exits, s)
 }

@@ -155,7 +155,7 @@ func (a *activation) writesAtBound(p *checker.Problem) bool {
 	if !p.Write || size.Op != expr.Const || !p.Margin.Is(-p.Unit) || p.At.Inner != nil {
 		return false
 	}
-	return computedFrom(p, func(proc *ir.Proc, variable int32) bool {
+	return a.computedFrom(p, func(proc *ir.Proc, variable int32) bool {
 		return proc == p.At.Proc && slices.ContainsFunc(proc.Instrs, func(in ir.Instr) bool {
 			if in.Op != ir.Compare || in.Args[1].Kind != ir.Constant || in.Args[1].Int != size.K/p.Unit ||
 				in.Predicate != ir.Less && in.Predicate != ir.ULess {
@@ -175,7 +175,7 @@ func (a *activation) countedByGuess(s *state, p *checker.Problem) bool {
 	guessed := slices.ContainsFunc(s.Path.Conditions(), func(c solver.Condition) bool {
 		return c.Counts && c.Test.Has(expr.Imprecise|expr.FromCaller|expr.External.Flag())
 	})
-	return guessed && computedFrom(p, func(proc *ir.Proc, variable int32) bool {
+	return guessed && a.computedFrom(p, func(proc *ir.Proc, variable int32) bool {
 		return slices.ContainsFunc(a.World.Flow.Bodies[proc.ID].Loops, func(loop *flow.Loop) bool { return slices.Contains(loop.Assigned, variable) }) &&
 			countsOrMoves(proc, variable)
 	})
@@ -205,7 +205,8 @@ func cancels(p *checker.Problem) bool {
 }
 
 // computedFrom reports whether the operands of an access, or of its object's allocation, come from a variable of some sort.
-func computedFrom(p *checker.Problem, matches func(proc *ir.Proc, variable int32) bool) bool {
+// A counter that the code alone fixes is of no sort.
+func (a *analysis) computedFrom(p *checker.Problem, matches func(proc *ir.Proc, variable int32) bool) bool {
 	if cancels(p) {
 		return false
 	}
@@ -216,7 +217,7 @@ func computedFrom(p *checker.Problem, matches func(proc *ir.Proc, variable int32
 			operands = operands[:1]
 		}
 		return depth < 6 && slices.ContainsFunc(operands, func(v ir.Value) bool {
-			return v.Kind == ir.Result && (site.Proc.Instrs[v.Index].Op == ir.Alloca && matches(site.Proc, v.Index) ||
+			return v.Kind == ir.Result && (site.Proc.Instrs[v.Index].Op == ir.Alloca && matches(site.Proc, v.Index) && !a.fixedCounter(site, v.Index) ||
 				search(trace.Site{Proc: site.Proc, Index: v.Index}, depth+1))
 		})
 	}

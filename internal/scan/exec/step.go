@@ -106,6 +106,7 @@ func (a *activation) store(s *state, id int32, in *ir.Instr) bool {
 	if shape.Class == ir.Pointer && value.Is(0) && (in.Args[1].Kind == ir.Constant || a.isChoice(in.Args[1])) {
 		s.nulls = &note{a.here(s, 0), s.nulls}
 	}
+	a.checkFit(s, in, value)
 	if slot, ok := a.promoted(in.Args[0]); ok {
 		s.registers[slot] = value
 		return true

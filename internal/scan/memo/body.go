@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/memward/memward/internal/ir"
+	"github.com/memward/memward/internal/scan/exec"
 	"github.com/memward/memward/internal/scan/expr"
 )
 
@@ -97,7 +98,7 @@ func (x *index) digestFacts(proc *ir.Proc, code digest) digest {
 		}
 		switch in.Op {
 		case ir.Load, ir.Store, ir.Exchange, ir.CompareSwap:
-			t.words(x.classes.of[x.Flow.ClassOf(proc, id)])
+			t.words(x.classes.of[x.Flow.ClassOf(proc, id)], x.units[proc.Unit].types[exec.IntendedType(proc, in)])
 		case ir.Switch:
 			t.flags(proc.IsEnumeration(in.Args[0]))
 		case ir.Call, ir.Invoke:

@@ -94,7 +94,9 @@ func (n *narrator) failure() (finding.Event, string) {
 	switch kind := n.Problem.Kind; {
 	case kind == finding.Leak:
 		return finding.Lost, "no pointer to it is left"
-	case n.Problem.Fallback:
+	case n.Problem.Fallback && kind == finding.HeapOverflow:
+		return finding.Failed, "it is given to " + quotedOr(targetName(n.at), "a pointer")
+	case n.Problem.Fallback && kind == finding.UseAfterReturn:
 		return finding.Failed, "its address is returned"
 	case kind == finding.UseAfterFree && n.at.Inner == nil && n.at.Operand < 0:
 		return finding.Failed, "a pointer into it is returned"
