@@ -113,6 +113,7 @@ func newScanner(program *ir.Program, options Options) *scanner {
 		UncheckedMalloc: options.UncheckedMalloc, Verdicts: options.Suspects,
 		Loops: options.Loops, Search: options.Search, NoSummaries: options.NoSummaries,
 	}
+	s.OwnedResult = exec.FindOwnedResults(program, s.Flow)
 	levels := s.Flow.Levels()
 	for _, proc := range program.Procs {
 		if proc.Defined() && models[proc.ID] == nil {

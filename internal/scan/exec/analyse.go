@@ -23,6 +23,8 @@ type Setting struct {
 	// Models is indexed by Proc.ID.
 	Models   []*model.Model
 	Checkers []checker.Checker
+	// OwnedResult marks, by Proc.ID, the functions whose result the caller has to free.
+	OwnedResult []bool
 	// Summary returns the summary of a callee for use in a function, or nil if there is none to be had.
 	Summary func(callee, user *ir.Proc) *summary.Summary
 	// Described reports whether a function's summary is wanted even if nothing calls it.

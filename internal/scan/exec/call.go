@@ -21,7 +21,7 @@ func (a *activation) call(s *state, id int32, in *ir.Instr, next []*state) []*st
 	a.summary.Stops = a.summary.Stops || len(ends) == 0
 	for _, after := range ends {
 		a.Site = site
-		result := after.result
+		result := a.adopt(after, in, after.result)
 		after.result = nil
 		switch {
 		case after.thrown != nil:

@@ -89,7 +89,7 @@ func (x *index) digestFace(proc *ir.Proc) digest {
 	var t text
 	t.words(x.procs.of[proc.ID])
 	t.strings(proc.SourceName)
-	t.flags(proc.Defined(), proc.Variadic, proc.NoReturn, proc.NoUnwind, proc.Unit.Files[proc.Pos.File].System, x.Flow.Recursive[proc.ID])
+	t.flags(proc.Defined(), proc.Variadic, proc.NoReturn, proc.NoUnwind, proc.Unit.Files[proc.Pos.File].System, x.Flow.Recursive[proc.ID], x.OwnedResult[proc.ID])
 	t.ints(int64(proc.Linkage), shape(proc.Result), int64(len(proc.Params)))
 	for _, param := range proc.Params {
 		t.ints(shape(param.Shape), param.ByValue)
