@@ -4,6 +4,10 @@ import "github.com/memward/memward/internal/finding"
 
 func (p page) spec(s finding.Spec) {
 	p.line("%s %s", p.paint(bold, linePlace(s.Location)+":"), p.paint(bold, s.Location.Function))
+	if len(s.Lists) > 0 {
+		p.listSpecs(s.Lists)
+		return
+	}
 	p.clauses("  ", "requires", s.Requires)
 	for i, c := range s.Cases {
 		p.line("  case %d", i+1)
@@ -15,6 +19,20 @@ func (p page) spec(s finding.Spec) {
 		p.line("  This is an outline: the function may also write, keep or free what it can reach.")
 	case len(s.Cases) == 0:
 		p.line("  It does not return.")
+	}
+	p.line("")
+}
+
+// listSpecs stands in for a function's cases, which only tell of its first few nodes.
+func (p page) listSpecs(specs []finding.ListSpec) {
+	for i, spec := range specs {
+		p.line("  case %d", i+1)
+		p.clauses("    ", "requires", spec.Requires)
+		heading := "ensures "
+		for _, post := range spec.Ensures {
+			p.clauses("    ", heading, post)
+			heading = "or      "
+		}
 	}
 	p.line("")
 }

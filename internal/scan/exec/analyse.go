@@ -11,6 +11,7 @@ import (
 	"github.com/memward/memward/internal/scan/expr"
 	"github.com/memward/memward/internal/scan/heap"
 	"github.com/memward/memward/internal/scan/model"
+	"github.com/memward/memward/internal/scan/shape"
 	"github.com/memward/memward/internal/scan/solver"
 	"github.com/memward/memward/internal/scan/summary"
 	"github.com/memward/memward/internal/scan/trace"
@@ -122,6 +123,10 @@ type analysis struct {
 	scouting bool
 	// lossy says that the exits found are not all that there are.
 	lossy bool
+	// thorough says that callees which handle lists are run in place, to find a path to what their shapes suggest.
+	thorough bool
+	// library is what models did at the function's own calls.
+	library map[int32]shape.Callee
 }
 
 // The budget of steps: when it is spent, only one path goes on from each point; at its multiple, none.
@@ -151,8 +156,19 @@ func Analyse(ctx context.Context, setting *Setting, proc *ir.Proc, z3 solver.Sol
 			panic(cause)
 		}
 	}()
+	result, suspicious := analyse(ctx, setting, proc, z3, false)
+	if suspicious && !slices.ContainsFunc(result.Reports, aboutLifetime) {
+		second, _ := analyse(ctx, setting, proc, z3, true)
+		result.absorb(second)
+	}
+	return result, nil
+}
+
+// analyse runs a function once, and reports whether its list shapes hint at a bug.
+func analyse(ctx context.Context, setting *Setting, proc *ir.Proc, z3 solver.Solver, thorough bool) (result *Result, suspicious bool) {
 	pool := expr.NewPool()
 	a := &analysis{
+		thorough: thorough, library: map[int32]shape.Callee{},
 		Setting: setting, ctx: ctx, proc: proc,
 		World:   &heap.World{Pool: pool, Program: setting.Program, Flow: setting.Flow},
 		root:    !hasCaller(setting.Flow, proc),
@@ -176,10 +192,11 @@ func Analyse(ctx context.Context, setting *Setting, proc *ir.Proc, z3 solver.Sol
 	}
 	a.summarise(top, top.run(entry))
 	a.result.Reports = slices.DeleteFunc(a.result.Reports, func(r Report) bool { return a.byChance(&r) })
+	suspicious = !thorough && a.inferShapes()
 	// Copies let go of the rest of the analysis, and with it the pool.
 	outcome, sealed := a.result, a.summary
 	outcome.Summary, outcome.Reached, outcome.Symbols = &sealed, a.reached.Len(), pool.Len()
-	return &outcome, nil
+	return &outcome, suspicious
 }
 
 func hasCaller(program *flow.Program, proc *ir.Proc) bool {

@@ -116,7 +116,12 @@ func (a *activation) callProc(s *state, callee *ir.Proc, args []*expr.Expr) []*s
 	if known == nil {
 		return a.opaque(s, effects, args, expr.Havoc)
 	}
-	return a.apply(s, callee, known, args)
+	doomed := a.doomedBlocks(s, known, args)
+	after := a.apply(s, callee, known, args)
+	for _, next := range after {
+		a.releaseRest(next, doomed)
+	}
+	return after
 }
 
 // runCallee runs a function in a child activation.

@@ -12,14 +12,18 @@ import (
 
 // Limits on running a callee in place of using its summary. The layers of a library's templates are thin, and count apart.
 const (
-	deepestRun        = 3
-	deepestLibraryRun = 20
-	largestRun        = 250
-	largestLibraryRun = 600
+	deepestRun         = 3
+	deepestThoroughRun = 10
+	deepestLibraryRun  = 20
+	largestRun         = 250
+	largestLibraryRun  = 600
 )
 
 // worthRunning reports whether the call knows something that the callee's summary cannot make use of.
 func (a *activation) worthRunning(s *state, callee *ir.Proc, known *summary.Summary, args []*expr.Expr) bool {
+	if a.thorough && known != nil && (known.Lists.OnLists() || known.Coarse && slices.ContainsFunc(args, s.Owes)) {
+		return a.calls.Depth() < deepestThoroughRun && len(callee.Instrs) <= largestLibraryRun && a.result.Steps <= a.budget
+	}
 	aliased := known != nil && len(known.Cases) > 0 && a.World.Flow.Effects[callee.ID].WritesArg != 0 && overlap(s, args)
 	if known != nil && !known.Coarse && !aliased || !a.mayRun(s, callee, args) {
 		return false

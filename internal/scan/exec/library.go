@@ -7,6 +7,7 @@ import (
 	"github.com/memward/memward/internal/scan/checker"
 	"github.com/memward/memward/internal/scan/expr"
 	"github.com/memward/memward/internal/scan/model"
+	"github.com/memward/memward/internal/scan/shape"
 	"github.com/memward/memward/internal/scan/solver"
 	"github.com/memward/memward/internal/scan/summary"
 	"github.com/memward/memward/internal/scan/trace"
@@ -35,6 +36,7 @@ func (a *activation) callModel(s *state, m *model.Model, args []*expr.Expr) []*s
 		}
 		s := run.states[i]
 		s.result, s.thrown, s.caught = c.Result, c.Thrown, c.Caught
+		a.noteAllocation(s, c.Result)
 		switch shape := a.Site.Instr().Shape; {
 		case shape.Class == ir.Void || c.Thrown != nil:
 		case c.Result == nil:
@@ -63,6 +65,7 @@ func (m *machine) Access(c *model.Call, argument int, offset *expr.Expr, access 
 
 // Free implements model.Machine.
 func (m *machine) Free(c *model.Call, argument int, family string) {
+	m.noteLibraryCall(func(callee *shape.Callee) { callee.Frees = argument + 1 })
 	r, offset := c.Locate(c.Args[argument])
 	m.check(m.state(c), r, &summary.Need{Base: r.Base, Offset: offset, Family: family}, argument+1)
 }

@@ -58,6 +58,9 @@ func depthOf(level int) depth {
 	return depth{guessed: 2, known: 17, knownSteps: 2500, closedForms: true, effort: 1}
 }
 
+// thoroughRounds gives a list a first node, a last one, and one between them.
+const thoroughRounds = 4
+
 // A loop larger than largeLoop, or deeper than deepLoop, is run once.
 const (
 	largeLoop = 200
@@ -150,6 +153,9 @@ func (a *activation) closeLoop(states []*state) bool {
 	if rounds == depth.guessed && r.loop.Depth == 1 && slices.ContainsFunc(states, func(s *state) bool { return s.OwesChain() }) {
 		rounds++
 		a.summary.Builds = true
+	}
+	if a.thorough && rounds > 1 {
+		rounds = max(rounds, thoroughRounds)
 	}
 	if r.iteration < rounds {
 		return false

@@ -26,6 +26,7 @@ type specWriter struct {
 func Spec(program *ir.Program, proc *ir.Proc, s *summary.Summary) finding.Spec {
 	w := specWriter{program, proc, map[string][]*expr.Expr{}, map[*expr.Expr]sourceType{}}
 	spec := finding.Spec{Location: LocateProc(proc), Outline: s.Outline, Requires: []string{}, Cases: []finding.SpecCase{}}
+	spec.Lists = s.Lists.Describe(proc)
 	for _, need := range s.Needs {
 		if text := w.need(need); !slices.Contains(spec.Requires, text) {
 			spec.Requires = append(spec.Requires, text)

@@ -12,6 +12,7 @@ import (
 	"github.com/memward/memward/internal/scan/checker"
 	"github.com/memward/memward/internal/scan/expr"
 	"github.com/memward/memward/internal/scan/heap"
+	"github.com/memward/memward/internal/scan/shape"
 	"github.com/memward/memward/internal/scan/solver"
 	"github.com/memward/memward/internal/scan/trace"
 )
@@ -24,6 +25,8 @@ type Summary struct {
 	Needs []Need
 	// Latent are its errors that happen for some callers only.
 	Latent []Latent
+	// Lists, if not nil, says what the function does to linked lists of any length.
+	Lists *shape.Summary
 	// Outline says that the cases leave out most of what the function does to memory.
 	Outline bool
 	// Builds says that a loop in the function links new blocks together.
