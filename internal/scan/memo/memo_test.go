@@ -40,7 +40,7 @@ func TestDigestsKnowEveryField(t *testing.T) {
 			t.Errorf("%v has %d fields, not %d: cover the new ones in index.go or body.go", of, of.NumField(), c.fields)
 		}
 	}
-	covered := strings.Fields("Program Flow Models Checkers Summary Described Pressed")
+	covered := strings.Fields("Program Flow Models Checkers Summary Described Pressed OwnedResult")
 	for field := range reflect.TypeFor[exec.Setting]().Fields() {
 		if !isScalar(field.Type) && !slices.Contains(covered, field.Name) {
 			t.Errorf("no digest covers Setting.%s", field.Name)

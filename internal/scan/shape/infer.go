@@ -25,8 +25,8 @@ type analysis struct {
 	callees map[int32]*Callee
 	// links are the links that the function uses.
 	links []usedLink
-	// classes are those of the pointers that it loads and stores.
-	classes                []flow.Class
+	// accesses are its loads and stores of pointers.
+	accesses               []pointerAccess
 	iterates, recursive    bool
 	sawSegment, suspicious bool
 	steps, budget          int

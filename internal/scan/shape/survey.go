@@ -12,6 +12,8 @@ type usedLink struct {
 	offset int64
 }
 
+type pointerAccess struct{ Class flow.Class }
+
 // survey looks a function over, and reports whether it is worth analysing: it handles lists, or is a small
 // helper of those that do, and nothing in it is sure to be out of reach.
 func (a *analysis) survey(program *flow.Program, describe func(int32) Callee) bool {
@@ -31,7 +33,7 @@ func (a *analysis) survey(program *flow.Program, describe func(int32) Callee) bo
 			a.sawSegment, helps = a.sawSegment || c.Summary.OnLists(), helps || c.Summary != nil || c.Allocates || c.Frees > 0
 		case in.Op == ir.Load && in.Shape.Class == ir.Pointer, in.Op == ir.Store && in.Args[1].Shape.Class == ir.Pointer:
 			if place := in.Args[0]; place.Kind != ir.Result || !a.body.Promoted[place.Index] {
-				a.classes, helps = append(a.classes, program.ClassOf(a.proc, id)), helps || in.Op == ir.Store
+				a.accesses, helps = append(a.accesses, pointerAccess{program.ClassOf(a.proc, id)}), helps || in.Op == ir.Store
 			}
 		}
 	}
@@ -65,5 +67,5 @@ func (a *analysis) usesTree() bool {
 
 // interferes reports whether a callee may write pointers of the sort that the function uses.
 func (a *analysis) interferes(c *Callee) bool {
-	return !c.Library && slices.ContainsFunc(a.classes, c.Effects.Writes.Has)
+	return !c.Library && slices.ContainsFunc(a.accesses, func(p pointerAccess) bool { return c.Effects.Writes.Has(p.Class) })
 }
