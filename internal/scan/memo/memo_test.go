@@ -115,6 +115,7 @@ func sample(f *testing.F) (*exec.Setting, *Store) {
 		Program: program, Models: make([]*model.Model, len(program.Procs)), Described: func(*ir.Proc) bool { return true },
 		Flow: flow.AnalyseProgram(program, func(string) (flow.External, bool) { return flow.External{}, false }, 1),
 	}
+	setting.OwnedResult = exec.FindOwnedResults(program, setting.Flow)
 	store := Open(setting, "")
 	for _, name := range []string{"get", "self"} {
 		proc := irtest.Proc(f, program, name)

@@ -33,7 +33,7 @@ func (r *run) call(s *state, id int32, in *ir.Instr) {
 		r.callBySpec(s, id, r.assumed, args)
 	case callee.Summary != nil:
 		r.callBySpec(s, id, callee.Summary.Specs, args)
-	case callee.Frees > 0 && !callee.Allocates:
+	case callee.Frees > 0 && callee.Frees <= len(args) && !callee.Allocates:
 		r.free(s, id, args[callee.Frees-1])
 	default:
 		r.callOpaque(s, id, args)
