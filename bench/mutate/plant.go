@@ -30,8 +30,9 @@ func plant(ctx context.Context, args []string, scratch string, out io.Writer) er
 	flags.Uint64Var(&p.seed, "seed", 1, "seed of the choice of sites")
 	flags.IntVar(&p.each, "each", 2, "mutants to keep for each program and operator")
 	flags.IntVar(&p.tries, "tries", 6, "sites to try for each mutant wanted")
-	flags.Func("exclude", "leave out the mutants in this `file`, such as those that were tuned on", func(path string) (err error) {
-		p.excluded, err = readSet(path)
+	flags.Func("exclude", "leave out the mutants in this `file`, such as those that were tuned on; may be repeated", func(path string) error {
+		more, err := readSet(path)
+		p.excluded.Mutants = append(p.excluded.Mutants, more.Mutants...)
 		return err
 	})
 	if err := console.Parse(flags, args, 2); err != nil {
