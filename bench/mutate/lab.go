@@ -16,10 +16,12 @@ import (
 	"github.com/memward/memward/bench/tool"
 )
 
-// A mutant may loop for ever, print without end, or wait.
+// A mutant may loop for ever, print or allocate without end, wait, or signal any process that it can see.
 const (
-	workloadLimits  = "ulimit -t 2; ulimit -f 20000; exec >/dev/null 2>&1"
-	workloadTimeout = time.Minute
+	workloadLimits    = "ulimit -t 3; ulimit -f 20000; exec >/dev/null 2>&1"
+	workloadMemory    = "hard_rss_limit_mb=1000:max_allocation_size_mb=1000"
+	workloadIsolation = "unshare --user --map-root-user --pid --fork --mount-proc --kill-child"
+	workloadTimeout   = 20 * time.Second
 )
 
 // lab is a build of a program with special flags, in which one file at a time can be replaced.
@@ -46,10 +48,14 @@ func newLab(ctx context.Context, tree *programs.Tree, compiler, objects string) 
 }
 
 func (l *lab) script(ctx context.Context, script string) error {
+	return l.shell().Script(ctx, script)
+}
+
+func (l *lab) shell() tool.Shell {
 	return tool.Shell{Dir: l.Dir, Env: []string{
 		"CC=" + l.compiler, "OBJ=" + l.objects, "WORKLOADS=" + filepath.Join(l.objects, "workloads"),
-		"ASAN_OPTIONS=exitcode=0:log_path=" + filepath.Join(l.objects, "report"),
-	}}.Script(ctx, script)
+		"ASAN_OPTIONS=exitcode=0:" + workloadMemory + ":log_path=" + filepath.Join(l.objects, "report"),
+	}}
 }
 
 func (l *lab) object(u programs.Unit) string {
@@ -68,8 +74,9 @@ func (l *lab) compile(ctx context.Context, u programs.Unit) error {
 func (l *lab) test(ctx context.Context) (warnings []tool.Warning, err error) {
 	limited, cancel := context.WithTimeout(ctx, workloadTimeout)
 	defer cancel()
-	_ = l.script(limited, "set +e; "+workloadLimits+"\n"+l.Workload.Test) // only the reports count
-	logs, _ := filepath.Glob(filepath.Join(l.objects, "report.*"))        // the pattern is valid
+	// Only the reports count, not the exit code.
+	_, _ = l.shell().Execute(limited, append(strings.Fields(workloadIsolation), "sh", "-c", workloadLimits+"\n"+l.Workload.Test+"\nexit")...)
+	logs, _ := filepath.Glob(filepath.Join(l.objects, "report.*")) // the pattern is valid
 	for _, log := range logs {
 		text, err := os.ReadFile(log)
 		if err != nil {

@@ -58,7 +58,12 @@ func All() []Program {
 		// Debian removes the manual, which "all" and automake need: keep the makefile, and make only the program and its headers.
 		{"bison", "bison", configure + `--disable-nls
 			echo 'headers: $(filter lib/%,$(BUILT_SOURCES))' | make -o Makefile -f Makefile -f - headers`,
-			"make -o Makefile src/bison", nil},
+			"make -o Makefile src/bison", &Workload{
+				Link: "ar rc $OBJ/lib.a $(find $OBJ/lib -name '*.o'); $CC $OBJ/src/*.o $OBJ/lib.a -o $OBJ/bison",
+				Test: `export BISON_PKGDATADIR=data
+					$OBJ/bison --report=all --graph --xml --header -o $OBJ/out.c examples/c/bistromathic/parse.y
+					$OBJ/bison -Wall -Wcounterexamples -Dlr.type=ielr -o $OBJ/out.c $WORKLOADS/bison.y`,
+			}},
 		{"grep", "grep", reconfigure + "--disable-nls", "make -C lib && make -C src", nil},
 		{"libxml2", "libxml2", reconfigure + "--disable-shared --without-python", "make libxml2.la xmllint", nil},
 		{"glpk", "glpk", configure + "--disable-shared", "make -C src", nil},
