@@ -33,6 +33,9 @@ type lab struct {
 // newLab compiles everything, into the directory objects.
 func newLab(ctx context.Context, tree *programs.Tree, compiler, objects string) (*lab, error) {
 	l := &lab{tree, compiler, objects}
+	if _, err := l.shell().Must(ctx, append(strings.Fields(workloadIsolation), "true")...); err != nil {
+		return nil, fmt.Errorf("%w\n  Mutants run only in namespaces of their own: allow user namespaces", err)
+	}
 	if err := os.CopyFS(objects, programs.Workloads); err != nil {
 		return nil, err
 	}

@@ -145,3 +145,6 @@ func (p *Program) ownWrites(proc *ir.Proc) writeCollector {
 	}
 	return c
 }
+
+// ArgumentBit is an argument's place in the masks of Effects. The last bit stands for all later arguments too.
+func ArgumentBit(i int) uint64 { return 1 << min(i, 63) }

@@ -110,7 +110,7 @@ func (s *scanner) findings() []finding.Finding {
 	told := map[sameBug]bool{}
 	var findings []finding.Finding
 	for _, report := range s.standing() {
-		f, inUserCode := narrate.Finding(s.Program, report)
+		f, inUserCode := narrate.Finding(&s.Setting, report)
 		key := sameBug{kind: f.Kind, at: f.Location}
 		if report.Cause.Origin.Proc != nil && report.Problem.At.Inner != nil {
 			key.cause = narrate.Locate(report.Cause.Origin)

@@ -156,19 +156,22 @@ func Analyse(ctx context.Context, setting *Setting, proc *ir.Proc, z3 solver.Sol
 			panic(cause)
 		}
 	}()
-	result, suspicious := analyse(ctx, setting, proc, z3, false)
-	if suspicious && !slices.ContainsFunc(result.Reports, aboutLifetime) {
-		second, _ := analyse(ctx, setting, proc, z3, true)
-		result.absorb(second)
+	a := newAnalysis(ctx, setting, proc, z3)
+	a.explore()
+	suspicious := a.inferShapes()
+	// Copies let go of the rest of the analysis, and with it the pool.
+	outcome, sealed := a.result, a.summary
+	outcome.Summary, outcome.Reached, outcome.Symbols = &sealed, a.reached.Len(), a.Pool.Len()
+	if suspicious && !slices.ContainsFunc(outcome.Reports, aboutLifetime) {
+		outcome.lookAgain(ctx, setting, proc, z3)
 	}
-	return result, nil
+	return &outcome, nil
 }
 
-// analyse runs a function once, and reports whether its list shapes hint at a bug.
-func analyse(ctx context.Context, setting *Setting, proc *ir.Proc, z3 solver.Solver, thorough bool) (result *Result, suspicious bool) {
+func newAnalysis(ctx context.Context, setting *Setting, proc *ir.Proc, z3 solver.Solver) *analysis {
 	pool := expr.NewPool()
 	a := &analysis{
-		thorough: thorough, library: map[int32]shape.Callee{},
+		library: map[int32]shape.Callee{},
 		Setting: setting, ctx: ctx, proc: proc,
 		World:   &heap.World{Pool: pool, Program: setting.Program, Flow: setting.Flow},
 		root:    !hasCaller(setting.Flow, proc),
@@ -183,20 +186,20 @@ func analyse(ctx context.Context, setting *Setting, proc *ir.Proc, z3 solver.Sol
 	if setting.Verdicts {
 		a.result.Accesses = make([]Tally, len(proc.Instrs))
 	}
-	top := a.activate(proc, nil, nil, 0)
+	return a
+}
+
+// explore follows the function's paths, and leaves its reports and summary.
+func (a *analysis) explore() {
+	top := a.activate(a.proc, nil, nil, 0)
 	entry := &state{State: heap.NewState(a.World)}
-	a.Begin(trace.Site{Proc: proc}, 0)
+	a.Begin(trace.Site{Proc: a.proc}, 0)
 	top.args = a.parameters(entry)
-	if a.Search != "dfs" && a.Search != "bfs" && len(proc.Blocks) > fewBlocks {
+	if a.Search != "dfs" && a.Search != "bfs" && len(a.proc.Blocks) > fewBlocks {
 		a.scout(entry.fork(), top.args)
 	}
 	a.summarise(top, top.run(entry))
 	a.result.Reports = slices.DeleteFunc(a.result.Reports, func(r Report) bool { return a.byChance(&r) })
-	suspicious = !thorough && a.inferShapes()
-	// Copies let go of the rest of the analysis, and with it the pool.
-	outcome, sealed := a.result, a.summary
-	outcome.Summary, outcome.Reached, outcome.Symbols = &sealed, a.reached.Len(), pool.Len()
-	return &outcome, suspicious
 }
 
 func hasCaller(program *flow.Program, proc *ir.Proc) bool {

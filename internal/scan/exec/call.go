@@ -177,11 +177,9 @@ func (a *activation) endArea(s *state, callee *ir.Proc, bound []*expr.Expr) {
 	}
 }
 
-func argumentBit(i int) uint64 { return 1 << min(i, 63) }
-
 // exposure returns what code with the effects may do to an argument.
 func exposure(effects flow.Effects, argument int) (how heap.Exposure) {
-	bit := argumentBit(argument)
+	bit := flow.ArgumentBit(argument)
 	if effects.KeepsArg&bit != 0 {
 		how |= heap.Escaped
 	}
@@ -210,7 +208,7 @@ func (a *activation) suffer(s *state, effects flow.Effects, args []*expr.Expr) {
 	used := a.resultUsed()
 	for i, arg := range args {
 		how := exposure(effects, i)
-		if effects.ReturnsArg&argumentBit(i) != 0 && used {
+		if effects.ReturnsArg&flow.ArgumentBit(i) != 0 && used {
 			how |= heap.Escaped | heap.Wiped
 		}
 		s.Expose(arg, how, effects.Writes)

@@ -22,7 +22,7 @@ const (
 // worthRunning reports whether the call knows something that the callee's summary cannot make use of.
 func (a *activation) worthRunning(s *state, callee *ir.Proc, known *summary.Summary, args []*expr.Expr) bool {
 	if a.thorough && known != nil && (known.Lists.OnLists() || known.Coarse && slices.ContainsFunc(args, s.Owes)) {
-		return a.calls.Depth() < deepestThoroughRun && len(callee.Instrs) <= largestLibraryRun && a.result.Steps <= a.budget
+		return a.calls.Depth() < deepestThoroughRun && SmallEnoughToRunThoroughly(callee) && a.result.Steps <= a.budget
 	}
 	aliased := known != nil && len(known.Cases) > 0 && a.World.Flow.Effects[callee.ID].WritesArg != 0 && overlap(s, args)
 	if known != nil && !known.Coarse && !aliased || !a.mayRun(s, callee, args) {
@@ -53,9 +53,13 @@ func (a *activation) mayRun(s *state, callee *ir.Proc, args []*expr.Expr) bool {
 		(!recursive || a.caller == nil || slices.ContainsFunc(args, s.Owes))
 }
 
-// SmallEnoughToRun is all that the choice to run a callee may know of its code: remembered analyses rely on that.
+// SmallEnoughToRunThoroughly is SmallEnoughToRun for the second look at a function whose list shapes hint at a bug.
+func SmallEnoughToRunThoroughly(callee *ir.Proc) bool { return len(callee.Instrs) <= largestLibraryRun }
+
+// SmallEnoughToRun and its thorough form are all that the choice to run a callee may know of its code:
+// remembered analyses rely on that.
 func SmallEnoughToRun(callee *ir.Proc) bool {
-	return len(callee.Instrs) <= largestRun || model.InLibrary(callee) && len(callee.Instrs) <= largestLibraryRun
+	return len(callee.Instrs) <= largestRun || model.InLibrary(callee) && SmallEnoughToRunThoroughly(callee)
 }
 
 // informative reports whether an argument is, or holds, a function, a table of them, or a block that has to be freed.

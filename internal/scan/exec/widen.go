@@ -286,7 +286,7 @@ func (w *widening) expose(root ir.Value, loads int, how heap.Exposure) {
 	if in := &w.proc.Instrs[root.Index]; (in.Op == ir.Call || in.Op == ir.Invoke) && w.loop.Contains(w.body.LoopOf[in.Block]) {
 		effects := w.World.Flow.CallEffects(w.proc, root.Index)
 		for i, arg := range in.Args[1:] {
-			if (effects.ReturnsArg|effects.KeepsInner)&argumentBit(i) != 0 {
+			if (effects.ReturnsArg|effects.KeepsInner)&flow.ArgumentBit(i) != 0 {
 				sources = append(sources, arg)
 			}
 		}

@@ -124,7 +124,7 @@ func (s *Store) answer(callee *ir.Proc, a *Analysis) digest {
 	if t.digests(s.faces[callee.ID]); a != nil {
 		t.digests(a.meaning)
 	}
-	t.flags(exec.SmallEnoughToRun(callee))
+	t.flags(exec.SmallEnoughToRun(callee), exec.SmallEnoughToRunThoroughly(callee))
 	return t.sum()
 }
 

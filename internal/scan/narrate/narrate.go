@@ -18,14 +18,16 @@ import (
 type narrator struct {
 	*exec.Report
 	program *ir.Program
+	// ownedResult is exec.Setting.OwnedResult.
+	ownedResult []bool
 	// at is the innermost place of the error that is in the user's code.
 	at *trace.Chain
 }
 
 // Finding tells a report. It returns false if the error is wholly within system headers.
-func Finding(program *ir.Program, report *exec.Report) (finding.Finding, bool) {
+func Finding(setting *exec.Setting, report *exec.Report) (finding.Finding, bool) {
 	p := &report.Problem
-	n := narrator{report, program, userLink(p.At)}
+	n := narrator{report, setting.Program, setting.OwnedResult, userLink(p.At)}
 	if n.at == nil {
 		return finding.Finding{}, false
 	}

@@ -73,6 +73,8 @@ func (n *narrator) birth() (finding.Event, string) {
 		return finding.Declared, "'" + in.Variable.Name + "' is declared"
 	case p.Base.From(expr.Local.Flag()):
 		return finding.Allocated, "space is taken on the stack"
+	case link.Inner == nil && in.Args[0].Kind == ir.FunctionAddress && n.ownedResult[link.Site.Proc.Unit.Procs[in.Args[0].Index].ID]:
+		return finding.Allocated, "returned by " + calleeName(link.Site) + ", whose other callers free the result"
 	case p.Size != nil && !p.Size.Has(expr.Imprecise):
 		return finding.Allocated, byteCount(n.Model.Value(p.Size)) + " allocated by " + calleeName(link.Site)
 	}

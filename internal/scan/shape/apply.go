@@ -1,6 +1,9 @@
 package shape
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // application turns the part of the caller's heap that a match found into one of the callee's postconditions.
 // The rest, the frame, stays. So do the members of nodes that the callee does not know of.
@@ -173,7 +176,7 @@ func (a *application) updateCell(i int) bool {
 	case image.Freed:
 		return a.t.release(at)
 	case image.Zeroed:
-		a.t.wipe(at, true)
+		a.t.wipe(at, math.MaxInt64, true)
 	}
 	for _, f := range image.Fields {
 		value := a.translate(f.Value)

@@ -1,6 +1,8 @@
 package shape
 
 import (
+	"math"
+
 	"github.com/memward/memward/internal/flow"
 	"github.com/memward/memward/internal/ir"
 )
@@ -123,7 +125,7 @@ func (r *run) callOpaque(s *state, id int32, args []Value) {
 		return
 	}
 	for i, arg := range args {
-		bit := uint64(1) << min(i, 63)
+		bit := flow.ArgumentBit(i)
 		mayKeep := effects.KeepsArg&bit != 0 || effects.KeepsInner&bit != 0 && s.leadsOn(arg) || effects.ReturnsArg&bit != 0 && !callee.Library
 		switch {
 		case mayKeep && arg.isAddress():
@@ -138,7 +140,11 @@ func (r *run) callOpaque(s *state, id int32, args []Value) {
 			r.fail(s)
 			return
 		case r.reach(s, id, arg, false):
-			s.wipe(arg, callee.Fills && args[1].isNull())
+			length, zero := int64(math.MaxInt64), false
+			if callee.Fills && len(args) > 2 && args[2].Var == constant {
+				length, zero = args[2].Offset, args[1].isNull()
+			}
+			s.wipe(arg, length, zero)
 		default:
 			return
 		}

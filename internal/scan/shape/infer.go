@@ -126,7 +126,7 @@ func (a *analysis) candidates(ended []*state) (candidates []Spec) {
 	seen := map[string]bool{}
 	add := func(s *state) {
 		s.normalise()
-		if key := s.key(); !seen[key] {
+		if key := s.key(); !seen[key] && !s.tooLarge() {
 			seen[key] = true
 			candidates = append(candidates, Spec{Args: slices.Clone(s.args), Pre: slices.Clone(s.pre), Vars: s.vars})
 		}

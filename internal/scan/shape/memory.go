@@ -9,8 +9,8 @@ func (s *state) write(address, value Value) {
 	s.Changed = s.Changed || c.From != allocated
 }
 
-// wipe forgets the pointers in a cell, or sets them to null.
-func (s *state) wipe(address Value, zero bool) {
+// wipe forgets the pointers in some bytes of a cell, or sets them to null.
+func (s *state) wipe(address Value, length int64, zero bool) {
 	c := s.now.find(address.Var)
 	offsets := []int64{}
 	for _, f := range c.Fields {
@@ -22,11 +22,13 @@ func (s *state) wipe(address Value, zero bool) {
 		}
 	}
 	value := unknown()
-	if c.Zeroed = zero && address.Offset == 0; c.Zeroed {
+	if zero {
 		value = Value{}
 	}
+	covers := func(offset int64) bool { return offset >= address.Offset && offset-address.Offset < length }
+	c.Zeroed = zero && (c.Zeroed || address.Offset == 0 && !slices.ContainsFunc(offsets, func(offset int64) bool { return !covers(offset) }))
 	for _, offset := range offsets {
-		if offset >= address.Offset {
+		if covers(offset) {
 			s.write(Value{address.Var, offset}, value)
 		}
 	}

@@ -1,6 +1,9 @@
 package shape
 
-import "slices"
+import (
+	"math/bits"
+	"slices"
+)
 
 // Summary holds a function's specifications. It is immutable once made.
 type Summary struct {
@@ -67,6 +70,16 @@ func (spec *Spec) nulls() (count int) {
 	return count
 }
 
+// aliases reports whether the precondition needs two arguments to point into one object.
+func (spec *Spec) aliases() bool {
+	for i, arg := range spec.Args {
+		if arg.isAddress() && slices.ContainsFunc(spec.Args[:i], func(other Value) bool { return other.Var == arg.Var }) {
+			return true
+		}
+	}
+	return false
+}
+
 func (p *Post) state() *state {
 	s := state{now: p.Heap, unequal: p.Unequal, names: p.Names, result: p.Result, vars: p.Vars, Effects: p.Effects}
 	return s.fork()
@@ -119,21 +132,21 @@ func (p *Post) keepsPart(chunk int) bool {
 }
 
 // disposal says how to reach a segment that ends in null, if that takes at most one step from an argument
-// and the specification asks for no other null.
+// and the specification asks for nothing else that a caller could fail to give.
 func (spec *Spec) disposal(c Chunk) (Disposal, bool) {
-	if end, _ := c.field(c.Link); c.Kind != Segment || !end.isNull() || spec.nulls() > 0 {
+	if end, _ := c.field(c.Link); c.Kind != Segment || !end.isNull() || spec.nulls() > 0 || spec.aliases() {
 		return Disposal{}, false
 	}
-	head := Value{Var: c.At}
+	head, cells := Value{Var: c.At}, bits.OnesCount64(uint64(spec.cells()))
 	for i, arg := range spec.Args {
 		d := Disposal{Argument: i, Link: c.Link, Payloads: c.Payloads}
 		if arg == head {
-			return d, true
+			return d, cells == 0
 		}
 		if holder := spec.Pre.find(arg.Var); holder != nil && holder.Kind == Cell {
 			if at := slices.IndexFunc(holder.Fields, func(f Field) bool { return f.Value == head }); at >= 0 {
 				d.Indirect, d.Offset = true, holder.Fields[at].Offset
-				return d, true
+				return d, cells == 1
 			}
 		}
 	}

@@ -12,6 +12,7 @@ type usedLink struct {
 	offset int64
 }
 
+// pointerAccess gives a class a field name, by which a stored analysis recognises it.
 type pointerAccess struct{ Class flow.Class }
 
 // survey looks a function over, and reports whether it is worth analysing: it handles lists, or is a small

@@ -218,3 +218,21 @@ void tree_life(int count) {
     while (count-- > 0) t = insert(t, getchar());
     fell(t);
 }
+
+struct keeper { struct node *spare; };
+
+static void give_up(struct keeper *k, struct node *list) {
+    if (!k) return;
+    k->spare = NULL;
+    free_all(list);
+}
+
+static void pass_on(struct keeper *k, struct node *list) { give_up(k, list); }
+
+int freed_only_with_a_keeper(void) {
+    struct node *list = cons(1, NULL);
+    pass_on(NULL, list);
+    int key = list->key;
+    free_all(list);
+    return key;
+}
