@@ -66,7 +66,7 @@ func reportOf(units *units, result *scan.Result) finding.Report {
 		Schema: finding.Schema, Findings: result.Findings, Suspects: result.Suspects, Specs: result.Specs,
 		Stats: finding.Stats{
 			Files:     finding.FileStats{Analysed: len(units.modules), Skipped: len(units.skipped)},
-			Functions: finding.FunctionStats{Analysed: result.Analysed, Skipped: len(result.Skipped), CutShort: len(result.CutShort)},
+			Functions: finding.FunctionStats{Analysed: result.Analysed, Skipped: len(result.Skipped), CutShort: len(result.CutShort), OutOfMemory: result.Squeezed},
 			Blocks:    result.Blocks, BlocksReached: result.Reached, SolverQueries: result.Queries,
 			BlockVisits: result.Visits, CoveringVisits: result.CoveringVisits, Steps: result.Steps, LiveSymbols: result.Symbols,
 

@@ -44,6 +44,9 @@ func (o *output) show(r finding.Report, s *settings.Settings, dir string) error 
 		return fmt.Errorf("strict: %s and %s were skipped\n  To name them, run: memward report --verbose",
 			report.Count(files, "file"), report.Count(functions, "function"))
 	}
+	if squeezed := r.Stats.Functions.OutOfMemory; s.Strict && squeezed > 0 {
+		return fmt.Errorf("strict: the memory limit cut short %s\n  Raise --memory-limit, or lower --jobs", report.Count(squeezed, "function"))
+	}
 	if slices.ContainsFunc(r.Findings, s.FailOn.Counts) {
 		return errFindings
 	}

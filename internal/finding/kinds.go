@@ -21,7 +21,7 @@ func Classes() []Class {
 			"Memory is read or written outside the bounds of a heap block.", checkBounds},
 		{StackOverflow, "Stack buffer overflow", []int{121, 124, 127}, High,
 			"Memory is read or written outside the bounds of a local variable.", checkBounds},
-		{GlobalOverflow, "Global buffer overflow", []int{787, 124, 127}, High,
+		{GlobalOverflow, "Global buffer overflow", []int{787, 125, 124, 127}, High,
 			"Memory is read or written outside the bounds of a global variable or a literal.", checkBounds},
 		{UseAfterFree, "Use after free", []int{416}, High,
 			"A heap block is used after it was freed, or after realloc moved it.",

@@ -58,6 +58,8 @@ type FunctionStats struct {
 	Analysed int `json:"analysed"`
 	Skipped  int `json:"skipped"`
 	CutShort int `json:"cut_short"`
+	// OutOfMemory counts those of CutShort that the memory limit stopped.
+	OutOfMemory int `json:"out_of_memory,omitempty"`
 }
 
 // Gap is a file or function that was not analysed in full, and why.

@@ -99,7 +99,7 @@ func (d *describer) value(v Value) expression {
 	case Constant:
 		return atom(constantText(v), typeRef{})
 	case FunctionAddress:
-		return atom(d.Unit.Procs[v.Index].SourceName, typeRef{})
+		return atom(d.Unit.Procs[v.Index].CalledAs(), typeRef{})
 	case GlobalAddress:
 		return d.locate(v).address()
 	case Argument:

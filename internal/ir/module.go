@@ -116,6 +116,11 @@ type Block struct {
 // Defined reports whether the function has a body.
 func (f *Function) Defined() bool { return len(f.Blocks) > 0 }
 
+// CalledAs is SourceName without the prefix under which glibc's headers send a call to a newer version.
+func (f *Function) CalledAs() string {
+	return strings.TrimPrefix(strings.TrimPrefix(f.SourceName, "__isoc99_"), "__isoc23_")
+}
+
 // FillPreds derives the blocks' predecessors from their successors, for code that makes a function.
 func (f *Function) FillPreds() {
 	for from := range int32(len(f.Blocks)) {

@@ -13,6 +13,7 @@ import (
 const (
 	cweUnderwrite = 124
 	cweUnderread  = 127
+	cweRead       = 125
 )
 
 // OverflowKind returns the kind of an overflow in a region. One whose storage is not known counts as heap.
@@ -68,6 +69,9 @@ func (c *Context) checkBounds(a Access, offset, size *expr.Expr, object string) 
 	raise := func(p Problem, where string) {
 		if c.Path.Range(p.Margin).Lo < 0 {
 			p.Kind, p.Values, p.Write, p.Given = kind, values, a.Write, given
+			if p.CWE == 0 && kind == finding.GlobalOverflow && !a.Write {
+				p.CWE = cweRead
+			}
 			p.Text = a.verb() + " of {0 bytes} at offset {1} " + where + " " + object + " ({2 bytes})"
 			c.Raise(p)
 		}

@@ -72,7 +72,11 @@ func (a *activation) testExit(s *state, left *round, c *solver.Condition, stays 
 	if stay.Is(0) && !fatal && c.Site.Instr().Block == left.loop.Header {
 		s.Imply(a.Pool.IsZero(counter))
 	}
-	if len(stay.Args) == 0 || stay.Op == expr.All || stay.Op == expr.Any || !stay.Has(expr.Counter.Flag()) {
+	if len(stay.Args) == 0 || !stay.Has(expr.Counter.Flag()) {
+		return
+	}
+	if stay.Op == expr.All || stay.Op == expr.Any {
+		s.Imply(a.passedBefore(stay, counter))
 		return
 	}
 	// A loop that ends on reaching a value does not get past it, though "counter != 0" is held as "counter >= 1".
@@ -90,6 +94,18 @@ func (a *activation) testExit(s *state, left *round, c *solver.Condition, stays 
 	} else if before := a.Pool.Replace(stay, counter, a.Pool.Plus(counter, -1)); before != stay {
 		s.Imply(before)
 	}
+}
+
+// passedBefore returns what a test that let the previous iteration pass says of the counter. Its other parts
+// are about this iteration's values.
+func (a *activation) passedBefore(stay, counter *expr.Expr) *expr.Expr {
+	switch {
+	case stay.Op == expr.All || stay.Op == expr.Any:
+		return a.Pool.Rebuild(stay, func(part *expr.Expr) *expr.Expr { return a.passedBefore(part, counter) })
+	case stay.Has(expr.Counter.Flag()) && !stay.Has(expr.Imprecise) && linearIn(stay, counter):
+		return a.Pool.Replace(stay, counter, a.Pool.Plus(counter, -1))
+	}
+	return a.Pool.Bool(true)
 }
 
 // fromCall reports whether a value is computed from a call's result, whose reasons lie in the callee.

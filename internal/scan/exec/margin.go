@@ -70,7 +70,7 @@ func parametersChecked(p *checker.Problem, related []solver.Condition, unbounded
 	// The margin itself may hold a choice, or a remainder, that confines a parameter.
 	var confined func(e *expr.Expr)
 	confined = func(e *expr.Expr) {
-		reduced := e.Op == expr.SRem || e.Op == expr.URem || e.Op == expr.And && e.Bounds.Hi < 0xff
+		reduced := (e.Op == expr.SRem || e.Op == expr.URem) && e.Args[1].Op == expr.Const || e.Op == expr.And && e.Bounds.Hi < 0xff
 		if reduced && p.Unit != 0 || e.IsTest() && limits(e) && p.Unit == 0 {
 			note(&checked, e)
 		} else if e.Op == expr.Ite && e.Args[1].Op == expr.Const && e.Args[2].Op == expr.Const {
@@ -89,6 +89,7 @@ func parametersChecked(p *checker.Problem, related []solver.Condition, unbounded
 const farOff = 1 << 20
 
 // rejects reports whether the side of a branch that was not taken goes straight out of the function.
+// An assertion does not count: it need not state all that callers have to keep to.
 func rejects(c solver.Condition) bool {
 	if c.Site.Proc == nil || c.Site.Instr().Op != ir.Branch {
 		return c.Reason == solver.Callee
@@ -103,7 +104,7 @@ func rejects(c solver.Condition) bool {
 	}
 	// A switch at the end of a scope sends a return statement on its way.
 	last := proc.Instrs[block.End-1].Op
-	return proc.Instrs[block.First].Op != ir.Phi && (len(block.Succs) == 0 || last == ir.Switch && proc.Instrs[block.First].Op == ir.LifetimeEnd)
+	return proc.Instrs[block.First].Op != ir.Phi && (last == ir.Return || last == ir.Switch && proc.Instrs[block.First].Op == ir.LifetimeEnd)
 }
 
 // limits reports whether a test bounds a value, and does not just rule one out.

@@ -38,6 +38,10 @@ func (a *activation) withinLibrary(p *checker.Problem) bool {
 	if p.Kind == finding.UninitializedRead {
 		return p.Born != nil && model.InLibrary(p.Born.Last().Proc) && model.InLibrary(p.At.Last().Proc)
 	}
+	// Erasing from an empty list frees its head. The count that rules that out may be another container's.
+	if p.Kind == finding.InvalidFree && strings.Contains(p.At.Last().Proc.SourceName, "allocator") {
+		return model.InLibrary(p.At.Last().Proc)
+	}
 	return p.Margin != nil && p.Base.From(expr.Block.Flag()) && (model.InLibrary(a.analysis.proc) || inVector(p.At) && inVector(p.Born))
 }
 

@@ -24,6 +24,8 @@ type widening struct {
 	spared heap.Exposure
 	// blind says that the loop writes to places that could not be told.
 	blind bool
+	// forgetsFlag says that a number is forgotten which may be the program's record of having freed a block.
+	forgetsFlag bool
 }
 
 type exposedRoot struct {
@@ -73,6 +75,9 @@ func (a *activation) widen(s *state) {
 		s.Clobber(w.writes)
 	}
 	s.registers = updated
+	if w.forgetsFlag {
+		s.DoubtReleases()
+	}
 }
 
 // keepChain lets the nodes that a loop has linked so far stand for all that it will: only its counters move on.
@@ -123,6 +128,7 @@ func (w *widening) variable(variable int32, now *expr.Expr) *expr.Expr {
 	case shape.Class == ir.Pointer:
 		w.expose(ir.Value{Kind: ir.Result, Index: variable}, 0, heap.Escaped|heap.Wiped)
 	}
+	w.forgetsFlag = w.forgetsFlag || shape.Class == ir.Int
 	return w.unknown(shape, expr.Havoc, w.counter(w.s.round), now)
 }
 
@@ -142,6 +148,7 @@ func (w *widening) effects(id int32) (forget []func()) {
 		if value.Shape.Class == ir.Pointer {
 			w.exposeValue(value, heap.Escaped)
 		}
+		w.forgetsFlag = w.forgetsFlag || value.Kind == ir.Constant && value.Shape.Class == ir.Int
 		return []func(){w.overwrite(in.Args[0], value.Shape, w.World.Flow.ClassOf(w.proc, id))}
 	}
 	effects, args := w.World.Flow.CallEffects(w.proc, id), in.Args

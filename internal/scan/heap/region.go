@@ -63,7 +63,7 @@ type Region struct {
 	Kind Kind
 	Fill Fill
 	Exposure
-	// Doubtful marks a release that a callee may or may not have made, for all that is known.
+	// Doubtful marks a release that a callee may or may not have made, or whose record in the program a loop has forgotten.
 	Doubtful bool
 	// Reported marks a region that has had its error, so that one bug gives one finding.
 	Reported bool

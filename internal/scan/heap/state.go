@@ -134,6 +134,15 @@ func (s *State) Release(address *expr.Expr, at *trace.Chain) *Region {
 	return r
 }
 
+// DoubtReleases marks every release so far as doubtful.
+func (s *State) DoubtReleases() {
+	for _, r := range s.regions {
+		if r.Dead() && r.Kind != Stack && !r.Doubtful {
+			s.Edit(r.Base).Doubtful = true
+		}
+	}
+}
+
 // unlink doubts the pointers to a block that is being freed, if the program has written through a pointer that
 // it read from the block. Pointers whose objects are not known are otherwise taken not to alias, but removing
 // a node from a linked structure depends on their doing so.

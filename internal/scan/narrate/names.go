@@ -42,7 +42,7 @@ func calleeName(site trace.Site) string {
 	}
 	// glibc's headers rename functions for newer standards and large files.
 	if !callee.Defined() && !strings.HasPrefix(callee.Name, "_Z") {
-		return strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(callee.SourceName, "__isoc99_"), "__isoc23_"), "64")
+		return strings.TrimSuffix(callee.CalledAs(), "64")
 	}
 	return familiar(callee.SourceName)
 }
@@ -244,6 +244,10 @@ func pointee(pointer string, t sourceType, offset int64) (string, sourceType) {
 	if pointer == "" || t.unit == nil || t.unit.Types[t.id].Kind != ir.PointerType || offset < 0 {
 		return "", sourceType{}
 	}
+	operand := pointer
+	if strings.HasPrefix(pointer, "*") {
+		operand = "(" + pointer + ")"
+	}
 	element := t.unit.Types[t.id].Elem
 	size := max(t.unit.Types[element].Size, 1)
 	path, member := t.unit.FieldAt(element, offset%size)
@@ -251,9 +255,9 @@ func pointee(pointer string, t sourceType, offset int64) (string, sourceType) {
 	case t.unit.Types[element].Kind == ir.StructType && path == "": // a class whose members this unit does not describe
 		return "", sourceType{}
 	case offset >= size:
-		return pointer + "[" + strconv.FormatInt(offset/size, 10) + "]" + path, sourceType{t.unit, member}
+		return operand + "[" + strconv.FormatInt(offset/size, 10) + "]" + path, sourceType{t.unit, member}
 	case strings.HasPrefix(path, "."):
-		return pointer + "->" + path[1:], sourceType{t.unit, member}
+		return operand + "->" + path[1:], sourceType{t.unit, member}
 	case path == "":
 		return "*" + pointer, sourceType{t.unit, member}
 	}

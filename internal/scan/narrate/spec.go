@@ -172,6 +172,8 @@ func (w *specWriter) region(r *heap.Region) (lines []string) {
 	switch {
 	case r.Dead() && r.Kind == heap.Stack:
 		return []string{base + " is out of scope"}
+	case r.Dead() && r.Base.From(expr.Initial.Flag()):
+		return []string{"old(" + base + ") is freed"}
 	case r.Dead():
 		return []string{base + " is freed"}
 	case r.Kind == heap.Heap && r.Size != nil:

@@ -114,3 +114,14 @@ void global_before(int i) {
 char hex_digit(int n) { return n >= 0 && n <= 16 ? "0123456789abcdef"[n] : '?'; }
 
 char octal_digit(int n) { return n >= 0 && n < 16 ? "01234567"[n] : '?'; } // want: global-buffer-overflow
+
+int asserted_from_below(int month) {
+    static const int days[12] = {31};
+    if (month < 1) abort();
+    return days[month - 1];
+}
+
+int digit_in_any_base(unsigned value, int base) {
+    if (base < 2) return 0;
+    return "0123456789abcdef"[value % base];
+}

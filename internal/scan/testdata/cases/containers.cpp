@@ -161,3 +161,17 @@ size_t strings_from_list() {
     v.clear();
     return copy[3].size();
 }
+
+struct Recent {
+    std::list<int> order;
+    std::map<int, std::list<int>::iterator> places;
+    void put(int key) {
+        auto old = places.find(key);
+        if (old != places.end()) { order.erase(old->second); places.erase(old); }
+        order.push_front(key);
+        places[key] = order.begin();
+        if (places.size() > 2) { places.erase(order.back()); order.pop_back(); }
+    }
+};
+
+void containers_kept_in_step() { Recent r; r.put(1); r.put(2); r.put(1); r.put(3); r.put(2); }

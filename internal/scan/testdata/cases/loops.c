@@ -1,4 +1,5 @@
 // Errors in late iterations, and after loops too long to run.
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -170,4 +171,30 @@ void list_forgotten(int count) {
         head = n;
     }
     free(head);
+}
+
+void freed_once_by_a_flag(void) {
+    char *p = malloc(4);
+    int done = 0, c;
+    while ((c = getchar()) != EOF)
+        if (!done && c == '\n') { free(p); done = 1; }
+    if (!done) free(p);
+}
+
+void copied_up_to_the_terminator(void) {
+    char word[32], copy[32];
+    int i;
+    if (!fgets(word, sizeof word, stdin)) return;
+    for (i = 0; word[i]; i++) copy[i] = word[i];
+    copy[i] = 0;
+    puts(copy);
+}
+
+void no_room_for_the_terminator(void) {
+    char word[32], copy[31];
+    int i;
+    if (!fgets(word, sizeof word, stdin)) return;
+    for (i = 0; word[i]; i++) copy[i] = word[i];
+    copy[i] = 0; // want: stack-buffer-overflow
+    puts(copy);
 }
