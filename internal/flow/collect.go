@@ -57,7 +57,7 @@ func (c *writeCollector) addCall(body *Body, id int32) {
 			c.callees = appendIDs(append(c.callees, int32(callee.ID)), c.sites[callID{body.proc.ID, id}].given)
 		default:
 			for i, arg := range call.Args[1:] {
-				if c.externals[callee.ID].Writes&argBit(i) == 0 || arg.Shape.Class != ir.Pointer || arg.Kind == ir.Constant {
+				if c.externals[callee.ID].Writes&ArgumentBit(i) == 0 || arg.Shape.Class != ir.Pointer || arg.Kind == ir.Constant {
 					continue
 				}
 				if _, local := body.localAt(arg); c.locals || !local {

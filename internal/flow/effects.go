@@ -147,4 +147,4 @@ func (p *Program) ownWrites(proc *ir.Proc) writeCollector {
 }
 
 // ArgumentBit is an argument's place in the masks of Effects. The last bit stands for all later arguments too.
-func ArgumentBit(i int) uint64 { return 1 << min(i, 63) }
+func ArgumentBit(i int) uint64 { return 1 << min(i, restBit) }

@@ -14,7 +14,7 @@ func (s subject) masks(proc *ir.Proc) string {
 	var words []string
 	for name, mask := range map[string]uint64{"write": e.WritesArg, "keep": e.KeepsArg, "inner": e.KeepsInner, "return": e.ReturnsArg} {
 		for i := range 3 {
-			if mask&argBit(i) != 0 {
+			if mask&ArgumentBit(i) != 0 {
 				words = append(words, fmt.Sprint(name, i))
 			}
 		}

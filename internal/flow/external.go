@@ -21,8 +21,6 @@ const (
 	allArgs = ^uint64(0)
 )
 
-func argBit(i int) uint64 { return 1 << min(i, restBit) }
-
 // restBits are the bits of the arguments that follow a function's parameters.
 func restBits(proc *ir.Proc) uint64 { return allArgs << min(len(proc.Params), restBit) }
 
@@ -41,7 +39,7 @@ func describeExternals(procs []*ir.Proc, library func(string) (External, bool)) 
 			continue
 		}
 		for _, mask := range []*uint64{&e.Writes, &e.Keeps, &e.ReturnsArg} {
-			if *mask&argBit(restBit) != 0 && proc.Variadic {
+			if *mask&ArgumentBit(restBit) != 0 && proc.Variadic {
 				*mask |= restBits(proc)
 			}
 		}
@@ -57,11 +55,11 @@ func intrinsic(name string) (External, bool) {
 	case !ok:
 		return External{}, false
 	case hasAnyPrefix(name, "mem", "va_"):
-		return External{Writes: argBit(0)}, true
+		return External{Writes: ArgumentBit(0)}, true
 	case strings.Contains(name, "scatter"), strings.Contains(name, "store") && !strings.HasPrefix(name, "stackrestore"):
 		return External{Writes: allArgs}, true
 	case hasAnyPrefix(name, "ptrmask", "threadlocal.address", "launder.", "strip.", "ptr.annotation", "expect"):
-		return External{ReturnsArg: argBit(0)}, true
+		return External{ReturnsArg: ArgumentBit(0)}, true
 	}
 	return External{}, true
 }

@@ -116,7 +116,7 @@ func (g *fateGraph) addExternal(proc *ir.Proc) {
 	if external := g.externals[proc.ID]; external != nil {
 		e.WritesArg, e.KeepsArg, e.ReturnsArg = external.Writes, external.Keeps, external.ReturnsArg
 		if copiesMemory(proc.Name) {
-			e.KeepsInner = argBit(1)
+			e.KeepsInner = ArgumentBit(1)
 		}
 	} else {
 		e.WritesArg, e.KeepsArg, e.KeepsInner, e.ReturnsArg, writesInner = allArgs, allArgs, allArgs, allArgs, allArgs
@@ -139,7 +139,7 @@ func paramBits(proc *ir.Proc, i int) uint64 {
 	if i == len(proc.Params) {
 		return restBits(proc)
 	}
-	return argBit(i)
+	return ArgumentBit(i)
 }
 
 func (g *fateGraph) summarise(proc *ir.Proc) {
