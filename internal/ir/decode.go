@@ -234,7 +234,7 @@ func (d *decoder) instr() Instr {
 	in := Instr{Op: d.op(), Shape: d.shape(), Args: d.operands()}
 	in.Pos = d.lastPos
 	in.NoUnwind, in.NoSignedWrap = mask&isNoUnwind != 0, mask&isNoSignedWrap != 0
-	in.Volatile, in.Cleanup = mask&isVolatile != 0, mask&isCleanup != 0
+	in.Volatile, in.Atomic, in.Cleanup = mask&isVolatile != 0, mask&isAtomic != 0, mask&isCleanup != 0
 	for ; mask != 0; mask &= mask - 1 {
 		d.instrField(&in, mask&-mask)
 	}

@@ -7,7 +7,7 @@ import (
 
 // FormatVersion changes whenever the encoding does, or what a file is read as.
 // It belongs in the key of any cache of encoded modules.
-const FormatVersion = 1
+const FormatVersion = 2
 
 // An encoded module is the magic, the version, the body, and the body's CRC-32.
 // The body is varints. A string or Member is written out where it first
@@ -31,6 +31,7 @@ const (
 	hasText
 	hasUpdate
 	isVolatile
+	isAtomic
 	isCleanup
 )
 
@@ -212,7 +213,7 @@ func (e *encoder) mask(in *Instr) uint64 {
 		bitIf(len(in.Scales) > 0, hasScales) | bitIf(len(in.Incoming) > 0, hasIncoming) |
 		bitIf(len(in.Cases) > 0, hasCases) | bitIf(len(in.Parts) > 0, hasParts) |
 		bitIf(in.Text != "", hasText) | bitIf(in.Update != 0, hasUpdate) |
-		bitIf(in.Volatile, isVolatile) | bitIf(in.Cleanup, isCleanup)
+		bitIf(in.Volatile, isVolatile) | bitIf(in.Atomic, isAtomic) | bitIf(in.Cleanup, isCleanup)
 }
 
 func (e *encoder) instr(in *Instr) {

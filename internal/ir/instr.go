@@ -124,6 +124,8 @@ type Instr struct {
 	// NoSignedWrap marks arithmetic whose signed overflow is undefined.
 	NoSignedWrap bool
 	Volatile     bool
+	// Atomic marks a Load or Store that may synchronise with another thread.
+	Atomic bool
 	// NoUnwind marks a call that cannot throw.
 	NoUnwind bool
 	// Cleanup marks a LandingPad that is entered even when no clause matches.

@@ -121,6 +121,15 @@ func (f *Function) CalledAs() string {
 	return strings.TrimPrefix(strings.TrimPrefix(f.SourceName, "__isoc99_"), "__isoc23_")
 }
 
+// Successors is the function's graph of blocks.
+func (f *Function) Successors() [][]int32 {
+	successors := make([][]int32, len(f.Blocks))
+	for i, block := range f.Blocks {
+		successors[i] = block.Succs
+	}
+	return successors
+}
+
 // FillPreds derives the blocks' predecessors from their successors, for code that makes a function.
 func (f *Function) FillPreds() {
 	for from := range int32(len(f.Blocks)) {

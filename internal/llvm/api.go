@@ -41,7 +41,7 @@ type api struct {
 	GetCalledValue, GetNumArgOperands, GetIncomingBlock           fn
 	GetAllocatedType, GetGEPSourceElementType, GetVolatile        fn
 	GetICmpPredicate, GetAtomicRMWBinOp, IsCleanup                fn
-	GetNumIndices, GetIndices                                     fn
+	GetNumIndices, GetIndices, GetOrdering                        fn
 
 	MetadataAsValue, ValueAsMetadata, GetMetadataKind, GetMDString            fn
 	GetNamedMetadataNumOperands, GetNamedMetadataOperands, PrintValueToString fn
@@ -60,8 +60,9 @@ type api struct {
 	DbgVariableRecordGetVariable, DbgVariableRecordGetExpression fn `llvm:"optional"`
 }
 
-func (a *api) bind(library uintptr) error {
-	for field, value := range reflect.ValueOf(a).Elem().Fields() {
+// bind fills a struct of functions.
+func bind(functions any, library uintptr) error {
+	for field, value := range reflect.ValueOf(functions).Elem().Fields() {
 		address, err := purego.Dlsym(library, "LLVM"+field.Name)
 		if err != nil && field.Tag.Get("llvm") != "optional" {
 			return fmt.Errorf("it lacks LLVM%s", field.Name)

@@ -1,4 +1,5 @@
-// Package llvm reads LLVM bitcode and textual IR into [ir.Module] values.
+// Package llvm reads LLVM bitcode and textual IR into [ir.Module] values,
+// and through an [Editor] changes it by instruction id.
 //
 // It loads libLLVM at run time and calls its C API, so memward builds without
 // cgo and starts where LLVM is absent. The library must be at least as new as

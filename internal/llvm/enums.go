@@ -8,6 +8,13 @@ const (
 	opInvoke        = 5
 	opAdd           = 8
 	opSub           = 10
+	opMul           = 12
+	opUDiv          = 14
+	opShl           = 20
+	opLShr          = 21
+	opAShr          = 22
+	opAnd           = 23
+	opOr            = 24
 	opAlloca        = 26
 	opLoad          = 27
 	opStore         = 28

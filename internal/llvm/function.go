@@ -23,7 +23,7 @@ type source struct {
 	block         int32
 }
 
-func (m *moduleReader) readFunction(function ref, out *ir.Function) {
+func (m *moduleReader) readFunction(function ref, out *ir.Function) []source {
 	signature := m.GlobalGetValueType.call(function)
 	out.Result = m.layout(m.GetReturnType.call(signature)).shape
 	out.Variadic = m.IsFunctionVarArg.test(signature)
@@ -46,7 +46,7 @@ func (m *moduleReader) readFunction(function ref, out *ir.Function) {
 		out.Linkage = ir.Declared
 	}
 	if out.Linkage == ir.Declared {
-		return
+		return nil
 	}
 	f.number(function)
 	out.Instrs = make([]ir.Instr, len(f.sources))
@@ -58,6 +58,7 @@ func (m *moduleReader) readFunction(function ref, out *ir.Function) {
 	}
 	f.connect()
 	f.nameVariables()
+	return f.sources
 }
 
 // isLibraryInline spots the copy of a C library function that its header offers

@@ -12,7 +12,8 @@ func (f *functionReader) translate(s source) ir.Instr {
 	case opAlloca:
 		return ir.Instr{Op: ir.Alloca, Args: f.operands(s.instr, 1), Size: f.layout(f.GetAllocatedType.call(s.instr)).size}
 	case opLoad:
-		return f.withParts(s, s.result, ir.Instr{Op: ir.Load, Args: f.operands(s.instr, 1), Volatile: f.GetVolatile.test(s.instr)})
+		return f.withParts(s, s.result, ir.Instr{Op: ir.Load, Args: f.operands(s.instr, 1),
+			Volatile: f.GetVolatile.test(s.instr), Atomic: f.GetOrdering.test(s.instr)})
 	case opStore:
 		return f.store(s)
 	case opAtomicRMW:
@@ -71,7 +72,8 @@ func (f *functionReader) unsupported(s source) ir.Instr {
 
 func (f *functionReader) store(s source) ir.Instr {
 	value, address := f.operand(s.instr, 0), f.operand(s.instr, 1)
-	out := ir.Instr{Op: ir.Store, Args: []ir.Value{f.value(address), f.value(value)}, Volatile: f.GetVolatile.test(s.instr)}
+	out := ir.Instr{Op: ir.Store, Args: []ir.Value{f.value(address), f.value(value)},
+		Volatile: f.GetVolatile.test(s.instr), Atomic: f.GetOrdering.test(s.instr)}
 	if out.Args[1].Shape.Class != ir.Aggregate {
 		return out
 	}

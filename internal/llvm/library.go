@@ -14,6 +14,7 @@ import (
 // Library is a libLLVM loaded into this process. It is safe for concurrent use.
 type Library struct {
 	api
+	handle    uintptr
 	major     int
 	attribute struct{ noReturn, noUnwind, noUndef, byValue, structReturn uintptr }
 }
@@ -23,7 +24,7 @@ func Open(path string) (*Library, error) {
 	l := &Library{}
 	handle, err := purego.Dlopen(path, purego.RTLD_LAZY|purego.RTLD_LOCAL)
 	if err == nil {
-		err = l.bind(handle)
+		l.handle, err = handle, bind(&l.api, handle)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot use %s: %w\n  Install the libLLVM that matches your clang, %d or later. To check it, run: memward doctor",
@@ -42,27 +43,43 @@ func Open(path string) (*Library, error) {
 
 // Read reads a .bc or .ll file. A damaged one may end the process: see [Reader].
 func (l *Library) Read(path string) (*ir.Module, error) {
-	content, err := os.ReadFile(path)
+	context := l.newContext()
+	defer l.ContextDispose.call(context) // and the module with it
+	module, err := l.parseFile(context, path)
 	if err != nil {
 		return nil, err
 	}
-	if len(content) == 0 {
-		return nil, fmt.Errorf("cannot read %s: the file is empty\n  Compile it again", path)
-	}
+	return readModule(l, context, module).out, nil
+}
+
+func (l *Library) newContext() ref {
 	context := l.ContextCreate.call()
-	defer l.ContextDispose.call(context) // and the module with it
 	// Without a handler LLVM prints diagnostics and may exit. Any harmless function of one serves.
 	l.ContextSetDiagnosticHandler.call(context, uintptr(l.GetDiagInfoSeverity), 0)
+	return context
+}
 
+func (l *Library) parseFile(context ref, path string) (module ref, err error) {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return 0, err
+	}
+	if len(content) == 0 {
+		return 0, fmt.Errorf("cannot read %s: the file is empty\n  Compile it again", path)
+	}
+	return l.parse(context, path, content)
+}
+
+func (l *Library) parse(context ref, path string, content []byte) (module ref, err error) {
 	buffer := l.CreateMemoryBufferWithMemoryRangeCopy.call(
 		uintptr(unsafe.Pointer(&content[0])), uintptr(len(content)), uintptr(unsafe.Pointer(cString(path))))
-	var module, message uintptr
+	var message uintptr
 	failed := l.ParseIRInContext.call(context, buffer, uintptr(unsafe.Pointer(&module)), uintptr(unsafe.Pointer(&message)))
 	if uint32(failed) != 0 {
-		return nil, l.parseError(path, l.takeMessage(message))
+		return 0, l.parseError(path, l.takeMessage(message))
 	}
 	l.exposeVariables(module)
-	return readModule(l, context, module), nil
+	return module, nil
 }
 
 func (l *Library) parseError(path, message string) error {

@@ -18,6 +18,9 @@ type moduleReader struct {
 	// constants starts with the addresses of all globals and functions.
 	constants  map[ref]ir.Value
 	intrinsics map[ref]intrinsic
+	// globals, functions and sources are LLVM's side of out.Globals, out.Functions and their instructions.
+	globals, functions []ref
+	sources            [][]source
 }
 
 // intrinsic is an LLVM intrinsic whose calls do not stay calls.
@@ -56,7 +59,7 @@ func intrinsicNamed(name string) intrinsic {
 	return notSpecial
 }
 
-func readModule(l *Library, context, module ref) *ir.Module {
+func readModule(l *Library, context, module ref) *moduleReader {
 	m := &moduleReader{
 		Library:    l,
 		context:    context,
@@ -73,15 +76,15 @@ func readModule(l *Library, context, module ref) *ir.Module {
 	m.debug = newDebugReader(l, context, module, m.out)
 
 	// Every symbol gets its index before anything that may mention it is read.
-	globals, functions := m.declareGlobals(module), m.declareFunctions(module)
-	for i, global := range globals {
+	m.globals, m.functions = m.declareGlobals(module), m.declareFunctions(module)
+	for i, global := range m.globals {
 		m.readGlobal(global, m.out.Globals[i])
 	}
-	for i, function := range functions {
-		m.readFunction(function, m.out.Functions[i])
+	for i, function := range m.functions {
+		m.sources = append(m.sources, m.readFunction(function, m.out.Functions[i]))
 	}
 	m.readAliases(module)
-	return m.out
+	return m
 }
 
 func (m *moduleReader) wideSize(module ref) int64 {

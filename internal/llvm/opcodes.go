@@ -45,12 +45,14 @@ func plainOperation(opcode int) operation {
 }
 
 // predicate translates an LLVMIntPredicate.
-func predicate(p int) ir.Predicate {
-	return [...]ir.Predicate{
+func predicate(p int) ir.Predicate { return predicates()[p-firstIntPredicate] }
+
+func predicates() []ir.Predicate {
+	return []ir.Predicate{
 		ir.Equal, ir.NotEqual,
 		ir.UGreater, ir.UGreaterEqual, ir.ULess, ir.ULessEqual,
 		ir.Greater, ir.GreaterEqual, ir.Less, ir.LessEqual,
-	}[p-firstIntPredicate]
+	}
 }
 
 // update translates an LLVMAtomicRMWBinOp.

@@ -66,7 +66,7 @@ func (x *index) digestCode(proc *ir.Proc) (code digest, contents []uint64) {
 func (x *index) operation(t *text, unit *ir.Unit, types []uint64, in *ir.Instr) {
 	t.ints(int64(in.Op), int64(in.Predicate), int64(in.Update), shape(in.Shape), in.Size, int64(in.DefinedArgs),
 		int64(len(in.Args)), int64(len(in.Parts)))
-	t.flags(in.NoSignedWrap, in.Volatile, in.NoUnwind, in.Cleanup, in.Variable != nil, in.Pos.Line == 0, unit.Files[in.Pos.File].System)
+	t.flags(in.NoSignedWrap, in.Volatile, in.Atomic, in.NoUnwind, in.Cleanup, in.Variable != nil, in.Pos.Line == 0, unit.Files[in.Pos.File].System)
 	for _, arg := range in.Args {
 		x.value(t, unit, arg)
 	}
