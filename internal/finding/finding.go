@@ -19,6 +19,18 @@ const (
 	UninitializedRead Kind = "uninitialized-read"
 )
 
+// The kinds that only a run reports.
+const (
+	ContainerOverflow Kind = "container-overflow"
+	NegativeSize      Kind = "negative-size"
+	WildAccess        Kind = "wild-access"
+	UseAfterPoison    Kind = "use-after-poison"
+	OverlappingCopy   Kind = "overlapping-copy"
+	StackExhaustion   Kind = "stack-exhaustion"
+	BadAllocation     Kind = "bad-allocation"
+	RuntimeError      Kind = "runtime-error"
+)
+
 // Severity is how much harm an error can do.
 type Severity string
 
@@ -61,6 +73,10 @@ type Location struct {
 	Line     int    `json:"line,omitempty"`
 	Column   int    `json:"column,omitempty"`
 	Function string `json:"function,omitempty"`
+	// Module, BuildID and Offset place code that has no source.
+	Module  string `json:"module,omitempty"`
+	BuildID string `json:"build_id,omitempty"`
+	Offset  uint64 `json:"offset,omitempty"`
 }
 
 // Step is one event on the way to an error.
@@ -80,6 +96,14 @@ type Value struct {
 type Evidence struct {
 	Tool    string  `json:"tool"`
 	Witness []Value `json:"witness,omitempty"`
+	// Command is what was running when the tool saw the error.
+	Command string `json:"command,omitempty"`
+	// Count is how often it was seen. For a leak it counts blocks, and Bytes is their size.
+	Count int64 `json:"count,omitempty"`
+	Bytes int64 `json:"bytes,omitempty"`
+	// Message and Trace are the tool's own account of what it saw.
+	Message string `json:"message,omitempty"`
+	Trace   []Step `json:"trace,omitempty"`
 }
 
 // Finding is one bug.

@@ -47,6 +47,22 @@ func Classes() []Class {
 		{UninitializedRead, "Read of uninitialised memory", []int{457}, Medium,
 			"A value is used before anything was stored in it.",
 			"Initialise the variable or block on every path that leads to the use."},
+		{ContainerOverflow, "Container overflow", []int{119}, High,
+			"A container is read or written past its size, within its capacity.", "Check the index against the container's size."},
+		{NegativeSize, "Negative size", []int{195}, High,
+			"A negative length is passed to a function that takes it as unsigned.", "Check the length before it is converted."},
+		{WildAccess, "Wild access", []int{119}, High,
+			"An address that belongs to no object is read, written or called.", "Find where the pointer or its index was computed."},
+		{UseAfterPoison, "Use of poisoned memory", []int{825}, High,
+			"Memory is used that the program's own allocator marked as off limits.", "Check the object's lifetime and bounds in its pool."},
+		{OverlappingCopy, "Overlapping copy", []int{475}, Medium,
+			"The source and the destination of a copy overlap.", "Use memmove."},
+		{StackExhaustion, "Stack exhaustion", []int{674}, Medium,
+			"The stack runs out.", "Bound the recursion, and move large local variables to the heap."},
+		{BadAllocation, "Impossible allocation", []int{789}, Medium,
+			"An allocator is asked for a size or an alignment that it cannot give.", "Check the size, and the arithmetic that yields it."},
+		{RuntimeError, "Other run-time error", []int{758}, Medium,
+			"A sanitizer stopped the program for a fatal signal or an error of no other kind.", "Read the sanitizer's own report."},
 	}
 }
 
@@ -57,6 +73,20 @@ func Kinds() []Kind {
 		kinds = append(kinds, class.Kind)
 	}
 	return kinds
+}
+
+// Family is the same for the kinds that different tools may give to one bug.
+func (k Kind) Family() Kind {
+	switch k {
+	case StackOverflow, GlobalOverflow, ContainerOverflow, NegativeSize, WildAccess:
+		return HeapOverflow
+	case DoubleFree:
+		return UseAfterFree
+	case MismatchedFree:
+		return InvalidFree
+	default:
+		return k
+	}
 }
 
 // Severities lists the severities, the gravest first.

@@ -39,6 +39,17 @@ type Stats struct {
 	SkippedFiles      []Gap `json:"skipped_files,omitempty"`
 	SkippedFunctions  []Gap `json:"skipped_functions,omitempty"`
 	CutShortFunctions []Gap `json:"cut_short_functions,omitempty"`
+
+	// Runs are the commands whose sanitizer reports were read, the latest first.
+	Runs []Run `json:"runs,omitempty"`
+}
+
+// Run is the latest run of a command.
+type Run struct {
+	Command  string `json:"command"`
+	ExitCode int    `json:"exit_code"`
+	// Reports counts errors and leaks before they were grouped.
+	Reports int `json:"reports"`
 }
 
 // Reach is the blocks that were reached within some steps.
@@ -74,10 +85,14 @@ func (r Report) WithPaths(rename func(string) string) Report {
 		if l.File != "" {
 			l.File = rename(l.File)
 		}
+		if l.Module != "" {
+			l.Module = rename(l.Module)
+		}
 	}
 	r.Findings = edited(r.Findings, func(f *Finding) {
 		move(&f.Location)
 		f.Trace = edited(f.Trace, func(s *Step) { move(&s.Location) })
+		f.Evidence = edited(f.Evidence, func(e *Evidence) { e.Trace = edited(e.Trace, func(s *Step) { move(&s.Location) }) })
 	})
 	r.Specs = edited(r.Specs, func(s *Spec) { move(&s.Location) })
 	r.Suspects = edited(r.Suspects, func(a *Access) {

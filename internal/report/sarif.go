@@ -92,16 +92,34 @@ func sarifResult(f finding.Finding) object {
 		"partialFingerprints": object{"memwardId/v1": f.ID},
 		"properties":          object{"cwe": f.CWE, "severity": f.Severity, "status": f.Status},
 	}
+	var flows []object
+	if len(f.Trace) > 0 {
+		flows = append(flows, sarifFlow(f.Trace))
+	}
+	for _, evidence := range f.Evidence {
+		if tellsMore(evidence, f) {
+			flow := sarifFlow(evidence.Trace)
+			flow["message"] = sarifMessage(describeSighting(evidence) + ": " + evidence.Message)
+			flows = append(flows, flow)
+		}
+	}
+	if flows != nil {
+		result["codeFlows"] = flows
+	}
+	if count := timesSeen(f); count > 0 {
+		result["occurrenceCount"] = count
+	}
+	return result
+}
+
+func sarifFlow(trace []finding.Step) object {
 	var steps []object
-	for _, step := range f.Trace {
+	for _, step := range trace {
 		location := sarifLocation(step.Location, "")
 		location["message"] = sarifMessage(cmp.Or(step.Message, string(step.Event)))
 		steps = append(steps, object{"location": location})
 	}
-	if steps != nil {
-		result["codeFlows"] = []object{{"threadFlows": []object{{"locations": steps}}}}
-	}
-	return result
+	return object{"threadFlows": []object{{"locations": steps}}}
 }
 
 func sarifNotifications(level, what string, gaps []finding.Gap) []object {
@@ -123,6 +141,9 @@ func sarifLocation(l finding.Location, sourceLine string) object {
 		location["logicalLocations"] = []object{{"name": l.Function, "kind": "function"}}
 	}
 	if l.File == "" {
+		if l.Module != "" {
+			location["physicalLocation"] = object{"artifactLocation": sarifArtifact(l.Module), "address": object{"relativeAddress": l.Offset}}
+		}
 		return location
 	}
 	physical := object{"artifactLocation": sarifArtifact(l.File)}

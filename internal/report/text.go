@@ -50,7 +50,9 @@ func writeText(w io.Writer, r finding.Report, o Options) error {
 		p.gaps("Files skipped", r.Stats.SkippedFiles)
 		p.gaps("Functions skipped", r.Stats.SkippedFunctions)
 		p.gaps("Functions cut short", r.Stats.CutShortFunctions)
-		p.line("%d of %s reached; %s", r.Stats.BlocksReached, Count(r.Stats.Blocks, "block"), Count(r.Stats.SolverQueries, "solver call"))
+		if scanned(r.Stats) {
+			p.line("%d of %s reached; %s", r.Stats.BlocksReached, Count(r.Stats.Blocks, "block"), Count(r.Stats.SolverQueries, "solver call"))
+		}
 	}
 	p.summary(len(r.Findings), r.Stats)
 	return p.out.Flush()
@@ -75,6 +77,7 @@ func (p page) finding(f finding.Finding) {
 	if text := trigger(f); text != "" {
 		p.line("  %s", Printable(text))
 	}
+	p.sightings(f)
 	p.line("")
 }
 
@@ -170,9 +173,15 @@ func (p page) summary(findings int, stats finding.Stats) {
 	if hidden != nil {
 		total += " (" + strings.Join(hidden, ", ") + ")"
 	}
-	p.line("%s; %s analysed, %d skipped; %s analysed, %d skipped, %d cut short", total,
-		Count(stats.Files.Analysed, "file"), stats.Files.Skipped,
-		Count(stats.Functions.Analysed, "function"), stats.Functions.Skipped, stats.Functions.CutShort)
+	if scanned(stats) {
+		total += fmt.Sprintf("; %s analysed, %d skipped; %s analysed, %d skipped, %d cut short",
+			Count(stats.Files.Analysed, "file"), stats.Files.Skipped,
+			Count(stats.Functions.Analysed, "function"), stats.Functions.Skipped, stats.Functions.CutShort)
+	}
+	if len(stats.Runs) > 0 {
+		total += "; " + Printable(describeRuns(stats.Runs))
+	}
+	p.line("%s", total)
 }
 
 // Count words a number of things whose plural ends in s.
@@ -192,6 +201,8 @@ func place(l finding.Location) string {
 
 func linePlace(l finding.Location) string {
 	switch {
+	case l.File == "" && l.Module != "":
+		return fmt.Sprintf("%s+%#x", l.Module, l.Offset)
 	case l.File == "":
 		return "(no source)"
 	case l.Line == 0:

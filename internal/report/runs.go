@@ -1,0 +1,58 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/memward/memward/internal/finding"
+)
+
+// sightings shows the evidence that runs gave.
+func (p page) sightings(f finding.Finding) {
+	for _, evidence := range f.Evidence {
+		switch {
+		case tellsMore(evidence, f):
+			p.line("  %s: %s", p.paint(bold, describeSighting(evidence)), Printable(evidence.Message))
+			p.trace(evidence.Trace)
+		case evidence.Count > 0:
+			p.line("  %s", p.paint(bold, describeSighting(evidence)))
+		}
+	}
+}
+
+// tellsMore reports whether evidence has a trace other than the finding's own.
+func tellsMore(evidence finding.Evidence, f finding.Finding) bool {
+	return len(evidence.Trace) > 0 && !slices.Equal(evidence.Trace, f.Trace)
+}
+
+func describeSighting(evidence finding.Evidence) string {
+	amount := Count(int(evidence.Count), "time")
+	if evidence.Bytes > 0 {
+		amount = Count(int(evidence.Bytes), "byte") + " in " + Count(int(evidence.Count), "block")
+	}
+	return fmt.Sprintf("confirmed by %s in '%s' (%s)", evidence.Tool, evidence.Command, amount)
+}
+
+func timesSeen(f finding.Finding) (total int64) {
+	for _, evidence := range f.Evidence {
+		total += evidence.Count
+	}
+	return total
+}
+
+// scanned is false for a report that comes from runs alone.
+func scanned(stats finding.Stats) bool {
+	return len(stats.Runs) == 0 || stats.Files != finding.FileStats{}
+}
+
+func describeRuns(runs []finding.Run) string {
+	reports := 0
+	for _, run := range runs {
+		reports += run.Reports
+	}
+	origin := Count(len(runs), "command")
+	if len(runs) == 1 {
+		origin = fmt.Sprintf("'%s', which exited with %d", runs[0].Command, runs[0].ExitCode)
+	}
+	return Count(reports, "sanitizer report") + " from " + origin
+}
