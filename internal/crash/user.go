@@ -1,0 +1,60 @@
+package crash
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/memward/memward/internal/finding"
+)
+
+var (
+	// librarySource matches system headers, the sanitizers' sources, and glibc's, whose paths are relative.
+	librarySource = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^/usr/(?:local/)?(?:include|lib|lib64)/|^/usr/src/debug/(?:glibc|gcc)|/include/c\+\+/|/lib/clang/\d|` +
+			`(?:^|/)(?:compiler-rt/lib|libsanitizer|libstdc\+\+-v3|sysdeps|glibc-[^/]*)/|` +
+			`^(?:\.\./)*(?:assert|csu|debug|dirent|elf|io|libio|malloc|misc|nptl|posix|signal|stdio-common|stdlib|string|time|wcsmbs)/`)
+	})
+	// libraryFunction matches what is linked into a program, but is not its own.
+	libraryFunction = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:__|std::|operator (?:new|delete)|asan_thread_start$|_start$|` +
+			`(?:malloc|calloc|realloc|reallocarray|free|aligned_alloc|posix_memalign|bcmp|f?puts|f?gets|f?read|f?write|getline|getdelim|` +
+			`mem(?:cpy|move|set|cmp|chr)|str(?:n?(?:cpy|cat|cmp|casecmp|len|dup)|r?chr|str|tol)|v?(?:f|s|sn|as)?(?:printf|scanf)(?:_common)?|MemcmpInterceptorCommon)$)`)
+	})
+	wrapperName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(?:alloc(?:ate)?|allocarray|(?:str|strn|mem)dup|(?:^|::)(?:[a-z]{0,2}|safe|mem|checked)_?free)[0-9_]*$|operator (?:new|delete)`)
+	})
+)
+
+// user returns the frames in the user's code: those with source, else those without, else all there are.
+func (s Stack) user() Stack {
+	for _, foreign := range []func(finding.Location) bool{
+		func(l finding.Location) bool {
+			return l.File == "" || librarySource().MatchString(filepath.Clean(l.File))
+		},
+		func(l finding.Location) bool {
+			return l.Module == "" || strings.HasPrefix(l.Module, "/lib") || strings.HasPrefix(l.Module, "/usr/lib") || libraryFunction().MatchString(l.Function)
+		},
+	} {
+		if own := slices.DeleteFunc(slices.Clone(s), foreign); len(own) > 0 {
+			return slices.Compact(own)
+		}
+	}
+	return s
+}
+
+// outsideWrappers returns the last step with an event or, if that is in a wrapper of
+// the allocator such as xmalloc, the call to the wrapper. Only names can tell at run time.
+func outsideWrappers(trace []finding.Step, event finding.Event) (place finding.Location, found bool) {
+	for _, step := range slices.Backward(trace) {
+		callsWrapper := found && step.Event == finding.Called && step.Function != place.Function
+		if callsWrapper || !found && step.Event == event {
+			if place, found = step.Location, true; !wrapperName().MatchString(place.Function) {
+				break
+			}
+		}
+	}
+	return place, found
+}
