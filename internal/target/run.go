@@ -1,0 +1,95 @@
+// Package target runs the user's programs, and collects what their sanitizers report.
+package target
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"syscall"
+	"time"
+)
+
+// relayEvery is how long a report may wait before the user sees it.
+const relayEvery = 100 * time.Millisecond
+
+// Program is a command to run with this process's input, output and terminal.
+type Program struct {
+	Args []string
+	// Options are ASan's. The user's own ASAN_OPTIONS override them.
+	Options []Option
+	// Signals are those that this process receives, from [Signals]. They are passed on.
+	Signals <-chan os.Signal
+	// Relay receives what sanitizers print, in whole lines, as the program runs.
+	Relay func(text string)
+	Warn  func(message string)
+}
+
+// Result is how a program ended.
+type Result struct {
+	// ExitCode is 128 plus the signal's number if one killed the program.
+	ExitCode int
+	// Completed is false if the program was killed, or asked to stop.
+	Completed bool
+	// Logs holds what each process's sanitizer printed.
+	Logs []string
+	// HasSymbolizer says that one was there to turn addresses into lines.
+	HasSymbolizer bool
+}
+
+// Run waits for the program to end. It fails only if the program cannot be started.
+func Run(p Program) (Result, error) {
+	logs, err := newLogs(userLogPath(os.Getenv), p.Relay, p.Warn)
+	if err != nil {
+		return Result{}, err
+	}
+	defer logs.remove()
+
+	cmd := exec.Command(p.Args[0], p.Args[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	symbolizer := findSymbolizer(os.Getenv)
+	cmd.Env = append(os.Environ(), sanitizerEnvironment(os.Getenv, p.Options, logs.prefix(), symbolizer)...)
+	if err := cmd.Start(); err != nil {
+		return Result{}, explainStart(p.Args[0], err)
+	}
+	ended := make(chan error, 1)
+	go func() { ended <- cmd.Wait() }()
+
+	ticker := time.NewTicker(relayEvery)
+	defer ticker.Stop()
+	for interrupted := false; ; {
+		select {
+		case <-ticker.C:
+			logs.poll()
+		case received := <-p.Signals:
+			interrupted = true
+			forward(received, cmd.Process)
+		case err := <-ended:
+			if cmd.ProcessState == nil {
+				return Result{}, fmt.Errorf("cannot wait for %s: %w", p.Args[0], err)
+			}
+			result := Result{ExitCode: cmd.ProcessState.ExitCode(), Completed: !interrupted, Logs: logs.finish(), HasSymbolizer: symbolizer != ""}
+			if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+				result.ExitCode, result.Completed = 128+int(status.Signal()), false
+			}
+			return result, nil
+		}
+	}
+}
+
+func explainStart(program string, err error) error {
+	advice := "Check that it is a program for this machine, or a script that starts with #!"
+	switch {
+	case errors.Is(err, exec.ErrNotFound), errors.Is(err, exec.ErrDot):
+		advice = "For a program in this directory, write ./" + program
+	case errors.Is(err, fs.ErrNotExist):
+		advice = "Check the path, and build the program first"
+	case errors.Is(err, fs.ErrPermission):
+		advice = "Check that it is a file that you may execute"
+	}
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	return fmt.Errorf("cannot start %s: %w\n  %s", program, err, advice)
+}
