@@ -3,6 +3,7 @@ package check
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/memward/memward/internal/baseline"
 	"github.com/memward/memward/internal/finding"
@@ -12,7 +13,7 @@ import (
 // Change says how the baseline was updated.
 type Change struct{ Total, Added, Pruned int }
 
-// Accept brings the baseline up to date with the latest scan. With pruneOnly, it adds nothing.
+// Accept brings the baseline up to date with the latest scan and runs. With pruneOnly, it adds nothing.
 func Accept(ctx context.Context, s *settings.Settings, observer Observer, pruneOnly bool) (Change, error) {
 	o, accepted, err := recall(ctx, s, observer)
 	if err != nil {
@@ -37,7 +38,7 @@ func (o *outcome) update(accepted []baseline.Entry, pruneOnly bool) (entries []b
 		entries = append(entries, entry)
 	}
 	for _, old := range unseen {
-		if gone(old.File) || o.wouldHaveFound(old) {
+		if gone(old.File) || o.disproves(old) {
 			change.Pruned++
 		} else {
 			entries = append(entries, old)
@@ -45,6 +46,14 @@ func (o *outcome) update(accepted []baseline.Entry, pruneOnly bool) (entries []b
 	}
 	change.Total = len(entries)
 	return entries, change
+}
+
+// disproves reports whether an entry that was not found is known to be gone. What only a run saw, only a run can clear.
+func (o *outcome) disproves(entry baseline.Entry) bool {
+	if strings.HasPrefix(entry.Context, seenAtRunTime) {
+		return slices.Contains(o.cleared, entry.Identity().Fingerprint)
+	}
+	return o.wouldHaveFound(entry)
 }
 
 // wouldHaveFound reports whether the scan covered all the code that an entry's finding needs.

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -27,9 +28,12 @@ type outcome struct {
 	Files []string `json:"files"`
 	// Preexisting are the ids of the findings that the merge base has too.
 	Preexisting []string `json:"preexisting,omitempty"`
+
+	// cleared holds the fingerprints of the findings that runs once showed, and no longer do.
+	cleared []string
 }
 
-// Latest is the report of the latest scan, less the findings that the baseline accepts now.
+// Latest is the report of the latest scan and runs, less the findings that the baseline accepts now.
 // Destination is as in a Job.
 func Latest(ctx context.Context, s *settings.Settings, observer Observer, destination string) (finding.Report, error) {
 	o, accepted, err := recall(ctx, s, observer)
@@ -51,6 +55,10 @@ func (o *outcome) without(accepted []baseline.Entry) finding.Report {
 	unaccepted := len(report.Findings)
 	report.Findings = slices.DeleteFunc(report.Findings, func(f finding.Finding) bool { return slices.Contains(o.Preexisting, f.ID) })
 	report.Stats.Preexisting = unaccepted - len(report.Findings)
+	// The findings of runs come after the scan's until here.
+	if len(report.Stats.Runs) > 0 {
+		slices.SortStableFunc(report.Findings, func(a, b finding.Finding) int { return a.Location.Compare(b.Location) })
+	}
 	return report
 }
 
@@ -62,26 +70,48 @@ func (o *outcome) store(ctx context.Context, w *workspace.Workspace) error {
 	return w.SetRecord(ctx, latestScan, data)
 }
 
-func recall(ctx context.Context, s *settings.Settings, observer Observer) (*outcome, []baseline.Entry, error) {
-	var data []byte
-	if workspace.Exists(s.Workspace) {
-		err := withWorkspace(ctx, s, observer.Warn, func(w *workspace.Workspace) (err error) {
-			data, err = w.Record(ctx, latestScan)
-			return err
-		})
-		if err != nil {
-			return nil, nil, err
-		}
+// recall gives the latest scan, with what runs have added to it, and the baseline.
+func recall(ctx context.Context, s *settings.Settings, observer Observer) (o *outcome, accepted []baseline.Entry, err error) {
+	nothing := fmt.Errorf("no scan is stored in %s\n  Run one first, such as: memward scan --build 'make'", s.Workspace)
+	if !workspace.Exists(s.Workspace) {
+		return nil, nil, nothing
 	}
-	if data == nil {
-		return nil, nil, fmt.Errorf("no scan is stored in %s\n  Run one first, such as: memward scan --build 'make'", s.Workspace)
+	err = withWorkspace(ctx, s, observer.Warn, func(w *workspace.Workspace) error {
+		if o, err = storedScan(ctx, w, s); err != nil {
+			return err
+		}
+		history, err := storedRuns(ctx, w, observer)
+		if err != nil {
+			return err
+		}
+		if o == nil && len(history.Commands) == 0 {
+			return nothing
+		}
+		if accepted, err = baseline.Read(s.Baseline); err != nil {
+			return err
+		}
+		o = cmp.Or(o, emptyOutcome())
+		o.confirm(history, s, newSources(nil))
+		return o.assignIDs(ctx, w, s.Root, accepted)
+	})
+	return o, accepted, err
+}
+
+// storedScan is nil if there is none.
+func storedScan(ctx context.Context, w *workspace.Workspace, s *settings.Settings) (*outcome, error) {
+	data, err := w.Record(ctx, latestScan)
+	if data == nil || err != nil {
+		return nil, err
 	}
 	var o outcome
-	if json.Unmarshal(data, &o) != nil || o.Version != outcomeVersion {
-		return nil, nil, fmt.Errorf("the scan stored in %s is from another version of memward\n  Scan again", s.Workspace)
+	if json.Unmarshal(data, &o) != nil || o.Version != outcomeVersion || len(o.Entries) != len(o.Report.Findings) {
+		return nil, fmt.Errorf("the scan stored in %s is from another version of memward\n  Scan again", s.Workspace)
 	}
-	accepted, err := baseline.Read(s.Baseline)
-	return &o, accepted, err
+	return &o, nil
+}
+
+func emptyOutcome() *outcome {
+	return &outcome{Version: outcomeVersion, Report: finding.Report{Schema: finding.Schema}}
 }
 
 func byID(entries []baseline.Entry) map[string]baseline.Entry {

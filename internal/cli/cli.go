@@ -23,6 +23,11 @@ const (
 // errFindings ends a command that has shown findings which count.
 var errFindings = errors.New("findings were reported")
 
+// exitCode ends a command that passes on a program's code.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+
 // Main runs the command that the process's arguments name, and returns its exit code.
 func Main() (code int) {
 	llvm.ServeIfChild()
@@ -36,9 +41,12 @@ func Main() (code int) {
 		}
 	}()
 
-	switch err := rootCommand(console).ExecuteContext(ctx); {
+	err := rootCommand(console).ExecuteContext(ctx)
+	switch passed, passes := errors.AsType[exitCode](err); {
 	case err == nil:
 		return exitClean
+	case passes:
+		return int(passed)
 	case errors.Is(err, errFindings):
 		return exitFindings
 	case ctx.Err() != nil:
@@ -66,6 +74,6 @@ func rootCommand(console *console) *cobra.Command {
 	}
 	root.SetVersionTemplate("memward {{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlag)
-	root.AddCommand(scanCommand(console), reportCommand(console), baselineCommand(console), doctorCommand(), versionCommand())
+	root.AddCommand(scanCommand(console), runCommand(console), reportCommand(console), baselineCommand(console), doctorCommand(), versionCommand())
 	return root
 }

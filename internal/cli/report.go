@@ -9,7 +9,7 @@ import (
 func reportCommand(console *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "report",
-		Short:   "Show the latest scan again, in any format",
+		Short:   "Show the latest scan and runs again, in any format",
 		Example: "  memward report --format sarif --report memward.sarif",
 		Args:    cobra.NoArgs,
 	}
