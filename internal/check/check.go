@@ -126,6 +126,7 @@ func (r *run) scan(ctx context.Context) (*outcome, error) {
 	if err != nil {
 		return nil, err
 	}
+	r.storeVerdicts(ctx, plan, units, result.Verdicts)
 	o, err := r.review(ctx, units, result)
 	if err == nil && r.Diff != "" {
 		err = r.markPreexisting(ctx, o, plan, units)

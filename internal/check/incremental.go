@@ -46,7 +46,7 @@ func (r *run) archiveKey(options scan.Options, side string) workspace.Key {
 		first = slices.Min(r.Files)
 	}
 	return workspace.KeyOf("analyses", side, r.Dir, r.Database, first,
-		fmt.Sprintln(r.Flags, options.Loops, options.Search, options.UncheckedMalloc, options.Suspects, options.NoSummaries))
+		fmt.Sprintln(r.Flags, options.Loops, options.Search, options.UncheckedMalloc, options.NoSummaries))
 }
 
 // fileIdentity changes when a program is replaced.

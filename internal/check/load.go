@@ -76,7 +76,7 @@ func (r *run) load(ctx context.Context, plan *build.Plan) (*units, error) {
 			r.Observer.Warn(note)
 		}
 	}
-	return r.gather(plan, results, l.cache.paths())
+	return r.gather(plan, results, l.cache)
 }
 
 func (l *loader) load(ctx context.Context, unit build.Unit, name string) (result loaded) {

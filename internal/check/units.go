@@ -17,13 +17,14 @@ type units struct {
 	targets [][]int
 	skipped []finding.Gap
 	// read are the files that went into the modules, as the compiler names them.
-	read []string
+	read  []string
+	cache *inputCache
 }
 
 var errNoModule = errors.New("nothing was analysed: no file could be compiled or read")
 
-func (r *run) gather(plan *build.Plan, results []loaded, read []string) (*units, error) {
-	u := &units{read: read}
+func (r *run) gather(plan *build.Plan, results []loaded, cache *inputCache) (*units, error) {
+	u := &units{read: cache.paths(), cache: cache}
 	skip := func(path, reason string) {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(r.Dir, path)
@@ -43,12 +44,7 @@ func (r *run) gather(plan *build.Plan, results []loaded, read []string) (*units,
 		if unit := plan.Units[i]; unit.Language == build.IR && lacksDebugInformation(result.module) {
 			r.Observer.Warn(unit.Name + " has no debug information, so its findings have no lines or names\n  Compile it with -g")
 		}
-		// The analyser tells copies of one bug by their place, so a file needs one name.
-		for f := range result.module.Files {
-			if file := &result.module.Files[f]; file.Path != "" && !file.System {
-				file.Path = r.sources.realPath(file.Path)
-			}
-		}
+		r.resolvePaths(result.module)
 		moduleOf[i] = len(u.modules)
 		u.modules = append(u.modules, result.module)
 	}
@@ -57,6 +53,15 @@ func (r *run) gather(plan *build.Plan, results []loaded, read []string) (*units,
 	}
 	u.targets = renumber(plan.Targets, moduleOf)
 	return u, nil
+}
+
+// resolvePaths gives each of the user's files one name, since the analyser tells copies of one bug by their place.
+func (r *run) resolvePaths(module *ir.Module) {
+	for f := range module.Files {
+		if file := &module.Files[f]; file.Path != "" && !file.System {
+			file.Path = r.sources.realPath(file.Path)
+		}
+	}
 }
 
 // renumber gives the members of link targets new indexes, and drops those that have none.

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -41,7 +43,12 @@ func Main() (code int) {
 		}
 	}()
 
-	err := rootCommand(console).ExecuteContext(ctx)
+	root := rootCommand(console)
+	// Build systems that take a compiler as one word call us by these names.
+	if name := filepath.Base(os.Args[0]); name == "memward-cc" || name == "memward-c++" {
+		root.SetArgs(append([]string{strings.TrimPrefix(name, "memward-")}, os.Args[1:]...))
+	}
+	err := root.ExecuteContext(ctx)
 	switch passed, passes := errors.AsType[exitCode](err); {
 	case err == nil:
 		return exitClean
@@ -74,6 +81,7 @@ func rootCommand(console *console) *cobra.Command {
 	}
 	root.SetVersionTemplate("memward {{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlag)
-	root.AddCommand(scanCommand(console), runCommand(console), reportCommand(console), baselineCommand(console), doctorCommand(), versionCommand())
+	root.AddCommand(scanCommand(console), compilerCommand(console, "cc", "C"), compilerCommand(console, "c++", "C++"),
+		guardCommand(console), runCommand(console), reportCommand(console), baselineCommand(console), doctorCommand(), versionCommand())
 	return root
 }

@@ -45,10 +45,7 @@ func Analyse(p *ir.Proc) *Body {
 	if !p.Defined() {
 		return nil
 	}
-	successors := make([][]int32, len(p.Blocks))
-	for i := range p.Blocks {
-		successors[i] = p.Blocks[i].Succs
-	}
+	successors := p.Successors()
 	forest := graph.Loops(successors)
 	a := &bodyAnalysis{
 		Body:       &Body{proc: p, Order: forest.Position, blocks: forest.Order},

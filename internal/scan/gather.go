@@ -41,9 +41,7 @@ func (s *scanner) gather() *Result {
 		}
 	}
 	result.Curve = curveOf(analysed)
-	if s.Suspects {
-		result.Suspects = s.suspects()
-	}
+	result.Verdicts, result.Suspects = s.judgeAccesses(result.Findings)
 	return result
 }
 

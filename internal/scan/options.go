@@ -54,6 +54,8 @@ type Declaration struct {
 type Result struct {
 	Findings []finding.Finding
 	Suspects []finding.Access
+	// Verdicts covers every access of the user's code.
+	Verdicts finding.Verdicts
 	Specs    []finding.Spec
 	// Analysed counts the functions that were run, those in CutShort included.
 	Analysed int

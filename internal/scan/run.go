@@ -110,8 +110,8 @@ func newScanner(program *ir.Program, options Options) *scanner {
 	s.Setting = exec.Setting{
 		Program: program, Models: models, Flow: flow.AnalyseProgram(program, library, max(options.Jobs, 1)),
 		Checkers: checker.All(options.UncheckedMalloc), Described: s.wantsSpec,
-		UncheckedMalloc: options.UncheckedMalloc, Verdicts: options.Suspects,
-		Loops: options.Loops, Search: options.Search, NoSummaries: options.NoSummaries,
+		UncheckedMalloc: options.UncheckedMalloc,
+		Loops:           options.Loops, Search: options.Search, NoSummaries: options.NoSummaries,
 	}
 	s.OwnedResult = exec.FindOwnedResults(program, s.Flow)
 	levels := s.Flow.Levels()

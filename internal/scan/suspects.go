@@ -2,6 +2,7 @@ package scan
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/memward/memward/internal/finding"
 	"github.com/memward/memward/internal/ir"
@@ -15,37 +16,52 @@ const (
 	deepestStack = 8
 )
 
-// suspects lists the accesses that were not cleared.
-func (s *scanner) suspects() (accesses []finding.Access) {
+// judgeAccesses gives every access its verdict. If asked, it also lists those that were not cleared.
+func (s *scanner) judgeAccesses(findings []finding.Finding) (verdicts finding.Verdicts, suspects []finding.Access) {
+	verdicts = finding.Verdicts{}
 	doubts := s.doubts()
 	for _, t := range s.byProc {
 		if t == nil || narrate.InSystemHeader(t.proc) {
 			continue
 		}
-		callers := s.stacksTo(t.proc)
+		callers := sync.OnceValue(func() [][]finding.Location { return s.stacksTo(t.proc) })
 		for id := range t.proc.Instrs {
 			site := trace.Site{Proc: t.proc, Index: int32(id)}
 			if !s.touchesMemory(site) {
 				continue
 			}
-			access := finding.Access{Verdict: finding.Unexplored, Stacks: doubts[site]}
-			if t.result != nil {
-				access.Executed = t.result.Accesses[id].Executed
-				if t.result.Accesses[id].Unsure || len(access.Stacks) > 0 {
-					access.Verdict = finding.Suspect
-				} else if access.Executed > 0 && t.result.CutShort == "" {
-					continue
+			access := t.judge(site, doubts[site])
+			if verdicts.Note(access.Location, access.Verdict); s.Suspects && access.Verdict != finding.Clean {
+				if access.Instruction = t.proc.Format(site.Index); access.Stacks == nil {
+					access.Stacks = callers()
 				}
+				suspects = append(suspects, access)
 			}
-			if access.Stacks == nil {
-				access.Stacks = callers
-			}
-			access.Location, access.Instruction = narrate.Locate(site), t.proc.Format(site.Index)
-			accesses = append(accesses, access)
 		}
 	}
-	slices.SortStableFunc(accesses, func(a, b finding.Access) int { return a.Location.Compare(b.Location) })
-	return accesses
+	// An error in a callee that was run in place, or in a library's template, shows only in its finding.
+	for _, f := range findings {
+		if verdicts.Note(f.Location, finding.Suspect); len(f.Trace) > 0 {
+			verdicts.Note(f.Trace[len(f.Trace)-1].Location, finding.Suspect)
+		}
+	}
+	slices.SortStableFunc(suspects, func(a, b finding.Access) int { return a.Location.Compare(b.Location) })
+	return verdicts, suspects
+}
+
+func (t *task) judge(site trace.Site, doubts [][]finding.Location) finding.Access {
+	access := finding.Access{Location: narrate.Locate(site), Verdict: finding.Unexplored, Stacks: doubts}
+	if t.result == nil {
+		return access
+	}
+	tally := t.result.Accesses[site.Index]
+	switch access.Executed = tally.Executed; {
+	case tally.Unsure || len(doubts) > 0:
+		access.Verdict = finding.Suspect
+	case tally.Executed > 0 && t.result.CutShort == "":
+		access.Verdict = finding.Clean
+	}
+	return access
 }
 
 // touchesMemory reports whether an instruction accesses memory other than a plain variable, itself or by a library function.

@@ -43,6 +43,7 @@ type Settings struct {
 	Search          string
 	// MemoryLimit is in bytes; 0 means none.
 	MemoryLimit int64
+	Guard       Guard
 
 	// Exclude holds path patterns, which start from ExcludeRoot.
 	Exclude     []string
@@ -87,7 +88,7 @@ func (v value) text() string { return v.words[len(v.words)-1] }
 
 // Options lists every setting.
 func Options() []Option {
-	return []Option{
+	return append([]Option{
 		{Name: "format", Help: "write results as `FORMAT`: text (default), json or sarif", set: setFormat},
 		{Name: "fail-on", Form: List, Help: "exit 1 only for `WHAT`: severities (and graver), kinds, any (default) or none", set: setFailOn},
 		{Name: "strict", Form: Switch, Help: "exit 2 if a file or function was skipped",
@@ -107,12 +108,12 @@ func Options() []Option {
 			set: func(s *Settings, v value) error { s.Clang = program(v); return nil }},
 		{Name: "z3", Help: "solve with `PROGRAM`", userOnly: true,
 			set: func(s *Settings, v value) error { s.Z3 = program(v); return nil }},
-	}
+	}, GuardOptions()...)
 }
 
 // Load resolves the settings for a command run in dir. Flags holds the values given, by option name.
 func Load(dir string, flags map[string][]string, getenv func(string) string) (*Settings, error) {
-	s := &Settings{Format: "text", Loops: 2, Search: "mpc", Jobs: runtime.GOMAXPROCS(0), CacheBytes: 1 << 30}
+	s := &Settings{Format: "text", Loops: 2, Search: "mpc", Jobs: runtime.GOMAXPROCS(0), CacheBytes: 1 << 30, Guard: Guard{Level: GuardSound}}
 	s.locate(dir)
 	if s.File != "" {
 		if err := s.readFile(); err != nil {

@@ -131,3 +131,17 @@ func hashOf(data []byte) string {
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:])
 }
+
+// Peek returns what a workspace has under key, or nil. It neither creates the workspace nor changes it.
+func Peek(ctx context.Context, dir string, key Key) []byte {
+	if !Exists(dir) {
+		return nil
+	}
+	db, err := connect(dir, "mode=ro")
+	if err != nil {
+		return nil
+	}
+	defer db.Close()
+	data, _ := (&Workspace{dir: dir, db: db}).Get(ctx, key)
+	return data
+}

@@ -42,11 +42,7 @@ func Open(ctx context.Context, dir string, cacheBytes int64) (*Workspace, error)
 	if err := create(dir); err != nil {
 		return nil, fmt.Errorf("cannot create the workspace: %w\n  Choose a writable directory with --workspace or MEMWARD_WORKSPACE", err)
 	}
-	address := url.URL{
-		Scheme: "file", Path: filepath.Join(dir, databaseName),
-		RawQuery: "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=synchronous(normal)",
-	}
-	db, err := sql.Open("sqlite", address.String())
+	db, err := connect(dir, "_txlock=immediate&_pragma=synchronous(normal)")
 	if err != nil {
 		return nil, err
 	}
@@ -56,6 +52,11 @@ func Open(ctx context.Context, dir string, cacheBytes int64) (*Workspace, error)
 		return nil, errors.Join(err, db.Close())
 	}
 	return w, nil
+}
+
+func connect(dir, options string) (*sql.DB, error) {
+	address := url.URL{Scheme: "file", Path: filepath.Join(dir, databaseName), RawQuery: "_pragma=busy_timeout(30000)&" + options}
+	return sql.Open("sqlite", address.String())
 }
 
 func create(dir string) error {

@@ -113,7 +113,7 @@ func (a *activation) inspect(s *state, r *heap.Region, need *summary.Need) []che
 func (a *activation) check(s *state, r *heap.Region, need *summary.Need, operand int) bool {
 	problems := a.inspect(s, r, need)
 	a.tally(s, r, operand, nil, problems)
-	if a.result.Accesses != nil && a.caller == nil && (len(problems) > 0 || !cleared(r, need)) {
+	if a.caller == nil && (len(problems) > 0 || !cleared(r, need)) {
 		a.result.Accesses[a.Site.Index].Unsure = true
 	}
 	if len(problems) > 0 {
@@ -125,7 +125,7 @@ func (a *activation) check(s *state, r *heap.Region, need *summary.Need, operand
 	if a.wanted(s, r, need) {
 		need.At = a.here(s, operand)
 		a.require(s, r, *need)
-	} else if a.result.Accesses != nil && a.caller == nil && !a.unused && r.Kind == heap.Foreign && !a.covered(r, need) {
+	} else if a.caller == nil && !a.unused && r.Kind == heap.Foreign && !a.covered(r, need) {
 		a.result.Accesses[a.Site.Index].Unsure = true
 	}
 	a.survived(s, r, need)

@@ -91,7 +91,7 @@ func (a *activation) visit(at *search.Point[*state], states []*state) {
 	for id := block.First; id < block.End && len(states) > 0; id++ {
 		before := len(states)
 		a.result.Steps += before
-		if a.caller == nil && a.result.Accesses != nil {
+		if a.caller == nil {
 			a.result.Accesses[id].Executed += before
 		}
 		for _, s := range states {

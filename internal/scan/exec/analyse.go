@@ -40,8 +40,6 @@ type Setting struct {
 	NoSummaries bool
 	// Pressed, if set, reports whether memory is short, so that the analysis should end early.
 	Pressed func() bool
-	// Verdicts asks for Result.Accesses and Result.Doubts.
-	Verdicts bool
 }
 
 // Result is the outcome of analysing one function.
@@ -183,9 +181,7 @@ func newAnalysis(ctx context.Context, setting *Setting, proc *ir.Proc, z3 solver
 	a.unused = a.root && !setting.Flow.AddressTaken[proc.ID] && !setting.Flow.Recursive[proc.ID] && !setting.Described(proc)
 	a.AtStart = a.root && isMain(proc) && !hasConstructors(setting.Program)
 	a.solve = solver.Slice(solver.Cache(solver.Guess(pool, a.rationed(z3))))
-	if setting.Verdicts {
-		a.result.Accesses = make([]Tally, len(proc.Instrs))
-	}
+	a.result.Accesses = make([]Tally, len(proc.Instrs))
 	return a
 }
 

@@ -183,7 +183,7 @@ func (a *activation) meet(s *state, call *application, callee *summary.Need) boo
 func lostTrack(s, probe *state) bool { return probe.Path.FlagsSince(&s.Path)&expr.Imprecise != 0 }
 
 func (a *analysis) doubt(at *trace.Chain) {
-	if a.Verdicts && len(a.result.Doubts) < 4*mostNeeds {
+	if len(a.result.Doubts) < 4*mostNeeds {
 		a.result.Doubts = append(a.result.Doubts, at)
 	}
 }

@@ -1,0 +1,189 @@
+package check
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/memward/memward/internal/build"
+	"github.com/memward/memward/internal/guard"
+	"github.com/memward/memward/internal/llvm"
+	"github.com/memward/memward/internal/settings"
+)
+
+// Compilation is a run of the compiler, with the guard.
+type Compilation struct {
+	Settings *settings.Settings
+	Dir      string
+	CXX      bool
+	// Args are clang's.
+	Args []string
+	// Colour says that clang, run on its own, would colour its messages.
+	Colour   bool
+	Observer Observer
+}
+
+// compilation is a Compilation in progress.
+type compilation struct {
+	Compilation
+	toolchain build.Toolchain
+	// command is the driver with all its arguments.
+	command []string
+	scratch string
+	library *llvm.Library
+	options guard.Options
+}
+
+// Compile does what clang's driver would, and gives its exit code. Where there is nothing to guard, it does nothing,
+// and gives the command that should take this process's place.
+func Compile(ctx context.Context, job Compilation) (code int, instead []string, err error) {
+	c := &compilation{Compilation: job}
+	if c.toolchain, err = build.FindToolchain(ctx, job.Settings.Clang); err != nil {
+		return 0, nil, err
+	}
+	c.command = c.commandLine()
+	if !job.Settings.Guard.Edits() || !build.MayCompile(job.Args) {
+		return 0, c.command, nil
+	}
+	scratch, remove, err := makeScratch(ctx)
+	if err != nil {
+		return 0, nil, err
+	}
+	defer remove()
+	c.scratch = scratch
+	args := c.command[1:]
+	if job.Colour {
+		args = slices.Concat([]string{"-fcolor-diagnostics"}, args)
+	}
+	steps, messages, ok := build.Steps(ctx, c.command[0], args, scratch)
+	if !ok || !slices.ContainsFunc(steps, build.Step.AddsChecks) {
+		return 0, c.command, ctx.Err()
+	}
+	if err := c.prepare(ctx); err != nil {
+		return 0, nil, err
+	}
+	fmt.Fprint(os.Stderr, messages)
+	code, err = c.runAll(ctx, steps)
+	return code, nil, err
+}
+
+// commandLine puts our flags first, so that the user's own win.
+func (c *compilation) commandLine() []string {
+	command := []string{c.toolchain.Clang}
+	if c.CXX {
+		command = append(command, "--driver-mode=g++")
+	}
+	if c.Settings.Guard.Level != settings.GuardOff {
+		command = append(command, "--start-no-unused-arguments", "-fsanitize=address", "-gline-tables-only", "--end-no-unused-arguments")
+	}
+	if c.Settings.Guard.EmitLLVM {
+		command = append(command, "-S", "-emit-llvm")
+		return append(command, slices.DeleteFunc(slices.Clone(c.Args), func(arg string) bool { return arg == "-c" })...)
+	}
+	return append(command, c.Args...)
+}
+
+func (c *compilation) prepare(ctx context.Context) (err error) {
+	chosen := c.Settings.Guard
+	c.options = guard.Options{Budget: chosen.Budget, Count: chosen.Count}
+	if chosen.Profile != "" {
+		if c.options.Profile, err = readProfile(chosen.Profile); err != nil {
+			return err
+		}
+	}
+	if c.options.Runtime, err = c.toolchain.RuntimeIR(ctx, guard.Runtime); err != nil {
+		return err
+	}
+	c.library, err = llvm.Open(c.toolchain.LibLLVM)
+	return err
+}
+
+// runAll, like the driver, goes on to the other sources after one has failed, but leaves out what needs its result.
+func (c *compilation) runAll(ctx context.Context, steps []build.Step) (code int, err error) {
+	var missing []string
+	for number, step := range steps {
+		status := 1
+		if !slices.ContainsFunc(step, func(word string) bool { return slices.Contains(missing, word) }) {
+			if slices.Contains(c.Args, "-v") || slices.Contains(c.Args, "--verbose") {
+				fmt.Fprintln(os.Stderr, step)
+			}
+			if step.AddsChecks() {
+				status, err = c.runGuarded(ctx, step, filepath.Join(c.scratch, strconv.Itoa(number)+".bc"))
+			} else {
+				status, err = runStep(ctx, step)
+			}
+			// An old result must not pass for this one. It may be a device, such as /dev/null.
+			if info, absent := os.Stat(step.Output()); (status != 0 || err != nil) && absent == nil && info.Mode().IsRegular() {
+				os.Remove(step.Output())
+			}
+		}
+		if err != nil {
+			return 0, err
+		}
+		if status != 0 {
+			code, missing = cmp.Or(code, status), append(missing, step.Output())
+		}
+	}
+	return code, nil
+}
+
+func (c *compilation) runGuarded(ctx context.Context, step build.Step, bitcode string) (code int, err error) {
+	if code, err = runStep(ctx, step.UpToChecks(bitcode)); code != 0 || err != nil {
+		return code, err
+	}
+	options := c.options
+	if c.Settings.Guard.Level == settings.GuardGuided {
+		if options.Verdict, err = c.verdictsFor(ctx, step.Source()); err != nil {
+			return 0, err
+		}
+	}
+	guarded := bitcode + ".guarded"
+	if _, err := guard.Instrument(c.library, bitcode, guarded, options); err != nil {
+		c.Observer.Warn(fmt.Sprintf("%s keeps all of ASan's checks: %v\n  Please report it, with the file", step.Source(), err))
+		guarded = bitcode
+	}
+	return runStep(ctx, step.FromChecks(guarded))
+}
+
+// runStep gives the code that the driver would exit with.
+func runStep(ctx context.Context, step build.Step) (code int, err error) {
+	cmd := exec.CommandContext(ctx, step[0], step[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	err = cmd.Run()
+	exit, ran := errors.AsType[*exec.ExitError](err)
+	switch {
+	case err == nil || ctx.Err() != nil:
+		return 0, ctx.Err()
+	case !ran || !exit.Exited():
+		return 0, fmt.Errorf("cannot run %s: %w\n  To see whether clang alone fails too, build with --guard=full", step[0], err)
+	case !step.IsClang():
+		tool := "linker"
+		if strings.HasSuffix(step[0], "as") {
+			tool = "assembler"
+		}
+		fmt.Fprintf(os.Stderr, "clang: error: %s command failed with exit code %d (use -v to see invocation)\n", tool, exit.ExitCode())
+	}
+	return exit.ExitCode(), nil
+}
+
+func readProfile(path string) (*guard.Profile, error) {
+	const advice = "Build with --guard-count and run the program, which writes memward.profile. Name it by its absolute path"
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the profile: %w\n  %s", err, advice)
+	}
+	defer file.Close()
+	profile, err := guard.ReadProfile(bufio.NewReader(file))
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the profile %s: %w\n  %s", path, err, advice)
+	}
+	return profile, nil
+}

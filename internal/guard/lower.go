@@ -1,0 +1,70 @@
+package guard
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/memward/memward/internal/graph"
+	"github.com/memward/memward/internal/llvm"
+)
+
+// remaining is a call that has to become a check.
+type remaining struct {
+	site   *site
+	call   llvm.Instruction
+	inline bool
+	// sometimes says that it still has to be moved into code that is sampled.
+	sometimes bool
+}
+
+const (
+	// coldRuns is the most runs, in a profile, of a check that is not worth its inline code.
+	coldRuns = 1000
+	// A function is dense if it has manyChecks, and fewer than denseInstrs instructions for each.
+	manyChecks  = 100
+	denseInstrs = 8
+)
+
+// prefersCallbacks reports whether small code is worth more to a function than quick checks:
+// it is cold, or, with no profile to tell, dense and free of loops.
+func (u *unit) prefersCallbacks(f *function) bool {
+	if u.counts != nil {
+		reached := slices.ContainsFunc(f.sites, func(s *site) bool { return u.counts.Reached[s.number] > 0 })
+		if reached { // of code that the profile missed, it says nothing
+			return !slices.ContainsFunc(f.sites, func(s *site) bool { return u.counts.Reached[s.number] > coldRuns })
+		}
+	}
+	kept := 0
+	for _, s := range f.sites {
+		if s.Mode == Full {
+			if kept++; f.Loops.LoopOf[f.Instrs[s.ID].Block] != graph.None {
+				return false
+			}
+		}
+	}
+	return kept >= manyChecks && len(f.Instrs) < denseInstrs*kept
+}
+
+// lower turns a call into the code that ASan itself would have written, or into a call of its quick stub.
+func (u *unit) lower(body *llvm.Body, r remaining) {
+	s, address := r.site, llvm.Operand(r.call, 0)
+	u.countCheck(body, r)
+	verb, suffix := "load", ""
+	if s.Write {
+		verb = "store"
+	}
+	if s.recovers {
+		suffix = recoverSuffix
+	}
+	switch {
+	case !r.inline && (s.Odd || s.recovers): // there are no such stubs
+		return
+	case !r.inline:
+		body.Insert(r.call, s.Check.Callback(address))
+	case s.Odd:
+		body.Require(r.call, s.Test(address), llvm.Call("__asan_"+verb+"N"+suffix, address, llvm.Number(s.Size)), true)
+	default:
+		body.Require(r.call, s.Test(address), llvm.Call("__asan_report_"+verb+strconv.FormatInt(s.Size, 10)+suffix, address), s.recovers)
+	}
+	body.Erase(r.call)
+}
