@@ -67,6 +67,8 @@ func All() []Program {
 		{"grep", "grep", reconfigure + "--disable-nls", "make -C lib && make -C src", nil},
 		{"libxml2", "libxml2", reconfigure + "--disable-shared --without-python", "make libxml2.la xmllint", nil},
 		{"glpk", "glpk", configure + "--disable-shared", "make -C src", nil},
+		{"hmmer2", "hmmer2", configure, "make -C src", nil},
+		{"gnuchess", "gnuchess", reconfigure + "CXXFLAGS='-O0 -std=gnu++14' --disable-nls --without-readline", "make -C src", nil},
 		{"tinyxml2", "tinyxml2", "", "make staticlib", nil},
 		{"leveldb", "leveldb", "cmake -B build -DLEVELDB_BUILD_TESTS=OFF -DLEVELDB_BUILD_BENCHMARKS=OFF", "make -C build leveldb", nil},
 	}
