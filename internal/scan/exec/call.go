@@ -93,12 +93,24 @@ func (a *activation) isDestructorHook(call int32, target *ir.Proc) bool {
 	return target.Name == "free" && root.Kind != ir.GlobalAddress
 }
 
+// mayBeFatal recognises `if (failed) die("…");` in a call of unknown code. It may not return, though no attribute says so.
+func (a *activation) mayBeFatal(s *state) bool {
+	call, test := a.Site.Instr(), s.Path.Latest().Site
+	block := a.proc.Blocks[call.Block]
+	isLiteral := func(v ir.Value) bool { return v.Kind == ir.GlobalAddress && a.proc.Unit.Statics[v.Index].Constant }
+	return call.Shape.Class == ir.Void && a.Site.Index == block.End-2 && len(block.Preds) == 1 &&
+		test.Proc == a.proc && test.Instr().Op == ir.Branch && slices.ContainsFunc(call.Args, isLiteral)
+}
+
 func (a *activation) callProc(s *state, callee *ir.Proc, args []*expr.Expr) []*state {
 	if m := a.Models[callee.ID]; m != nil {
 		return a.callModel(s, m, args)
 	}
 	effects := a.World.Flow.Effects[callee.ID]
 	if !callee.Defined() {
+		if a.mayBeFatal(s) {
+			s.assume(a.Pool.Truth(a.Fresh(expr.Havoc, expr.Signed(1))), solver.Callee)
+		}
 		return a.opaque(s, effects, args, expr.External)
 	}
 	if a.NoSummaries {

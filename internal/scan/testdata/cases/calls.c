@@ -134,3 +134,12 @@ static void even(char *p, int n) { n ? odd(p, n - 1) : free(p); }
 static void odd(char *p, int n) { n ? even(p, n - 1) : free(p); }
 
 void mutual_recursion(int n) { even(malloc(1), n); }
+
+void library_die(const char *format, ...);
+int *library_open(const char *name);
+
+int after_a_call_that_may_not_return(const char *name) {
+    int *handle = library_open(name);
+    if (handle == NULL) library_die("cannot open %s", name);
+    return *handle;
+}
