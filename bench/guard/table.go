@@ -12,11 +12,12 @@ type subject struct {
 	build string
 }
 
-// chess has the engine search some positions. It ends as soon as its input does, so that stays open for each answer.
+// chess has the engine search to a depth after some moves. It must not be told to quit before it has answered.
 const chess = `search() {
 		rm -f $OBJ/answers; mkfifo $OBJ/answers
-		{ exec 3<$OBJ/answers; printf 'uci\nsetoption name OwnBook value false\nisready\nposition startpos moves %s\ngo depth %s\n' "$2" $1
-			sed -n '/^bestmove/{p;q}' <&3 >$OBJ/move; echo quit; cat <&3 >/dev/null; } | $OBJ/prog --uci >$OBJ/answers
+		{ exec 3<$OBJ/answers
+			for command in 'book off' easy force $2 "depth $1" go; do echo "$command"; sleep 0.05; done
+			sed -n '/^My move is/{p;q}' <&3 >$OBJ/move; echo quit; cat <&3 >/dev/null; } | $OBJ/prog --xboard >$OBJ/answers
 		cat $OBJ/move
 	}
 	`
@@ -44,12 +45,12 @@ func subjects() []subject {
 		measure: "for i in 1 2 3 4 5 6 7 8 9 10; do cat tutorial/globins630.fa; done >$OBJ/proteins; $OBJ/prog tutorial/rrm.hmm $OBJ/proteins | grep -v $OBJ | cksum",
 		build:   `./configure CFLAGS='-O2 -Wno-implicit-function-declaration'; make -C src all module; make -C testsuite; make check | tee check.log; grep 'All .* passed' check.log`,
 	}, {
-		name: "gnuchess", link: "$CC $(find $OBJ/src -name '*.o') -lpthread -o $OBJ/prog",
+		name: "gnuchess", link: "$CC --driver-mode=g++ $(find $OBJ/src -name '*.o') -lpthread -o $OBJ/prog",
 		train:   chess + "search 7 'd2d4 g8f6 c2c4 e7e6'",
-		measure: chess + "search 11 'e2e4 e7e5 g1f3 b8c6 f1b5'",
+		measure: chess + "search 9 'e2e4 e7e5 g1f3 b8c6 f1b5'",
 		// The source package has no test suite.
 		build: chess + `autoreconf -fi; ./configure CXXFLAGS='-O2 -std=gnu++14' --disable-nls --without-readline; make -C src
-			cp src/gnuchess $OBJ/prog; search 7 'f2f3 e7e5 g2g4' | grep 'bestmove d8h4'`,
+			cp src/gnuchess $OBJ/prog; search 7 'f2f3 e7e5 g2g4' | grep 'd8h4'`,
 	}, {
 		name: "glpk", link: "$CC -O2 -Isrc examples/glpsol.c $(find $OBJ/src -name '*.o') -lm -o $OBJ/prog",
 		train:   sizes + "sizes 300 500 4; $OBJ/prog --seed 2 --dual -m $WORKLOADS/packing.mod -d $OBJ/sizes -y $OBJ/value >/dev/null; $OBJ/prog -m examples/gap.mod >/dev/null",

@@ -1,8 +1,6 @@
 package guard
 
 import (
-	"slices"
-
 	"github.com/memward/memward/internal/graph"
 	"github.com/memward/memward/internal/guard/proof"
 	"github.com/memward/memward/internal/llvm"
@@ -34,7 +32,7 @@ func (u *unit) addTests(f *function) {
 		}
 		switch call, copied := copies[s.ID]; {
 		case !copied:
-		case s.Mode == None && !slices.Contains([]proof.Reason{proof.Merged, proof.Hoisted, proof.Ranged}, s.Reason):
+		case s.Mode == None && (s.Reason == "" || s.Reason == proof.InBounds || s.Reason == proof.Repeated):
 			f.body.Erase(call)
 		default:
 			f.remaining = append(f.remaining, remaining{site: s, call: call, inline: oftenRun[s.ID] && !callbacks})

@@ -56,7 +56,7 @@ func (u *unit) addCounters() error {
 
 func (u *unit) raise(body *llvm.Body, before llvm.Instruction, offset int, by int64) {
 	if u.Count {
-		counter := llvm.Symbol(privatePrefix + "counts").Plus(int64(offset))
+		counter := llvm.Variable(privatePrefix+"counts", 0).AsWord().Plus(int64(offset))
 		body.Insert(before, counter.Store(counter.Load(8, false).Plus(by)))
 	}
 }

@@ -80,7 +80,7 @@ func Summarise(ledgers []*Ledger, profile *Profile) Stats {
 		}
 	}
 	order := []string{reasonKept, reasonSuspect, string(Sampled), string(Limited), reasonClean,
-		string(proof.InBounds), string(proof.Repeated), string(proof.Merged), string(proof.Hoisted), string(proof.Ranged)}
+		string(proof.InBounds), string(proof.Repeated), string(proof.Compared), string(proof.Merged), string(proof.Hoisted), string(proof.Ranged)}
 	slices.SortFunc(stats.Rows, func(a, b Row) int { return cmp.Compare(slices.Index(order, a.Reason), slices.Index(order, b.Reason)) })
 	return stats
 }

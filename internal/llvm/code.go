@@ -38,18 +38,34 @@ func Operand(instr Instruction, i int) *Code {
 	return &Code{build: func(b *Body, _ []ref) ref { return b.operand(ref(instr), i) }}
 }
 
-// Symbol is the address of a global that Link has added.
-func Symbol(name string) *Code {
-	return &Code{build: func(b *Body, _ []ref) ref { return b.toWord(b.GetNamedGlobal.named(b.module, name), false) }}
+// Variable is the address of a global. Unless the module has one of that name, it gets one of some words, at first zero.
+func Variable(name string, words int) *Code {
+	return &Code{build: func(b *Body, _ []ref) ref {
+		if global := b.GetNamedGlobal.named(b.module, name); global != 0 {
+			return global
+		}
+		return b.newGlobal(name, words)
+	}}
 }
 
 // NewThreadLocal adds a variable of some words, at first zero, and gives its address.
 func (e *Editor) NewThreadLocal(name string, words int) *Code {
+	global := e.newGlobal(name, words)
+	e.SetThreadLocal.call(global, 1)
+	return &Code{build: func(*Body, []ref) ref { return global }}
+}
+
+func (e *Editor) newGlobal(name string, words int) ref {
 	array := e.ArrayType.call(e.word, uintptr(words))
 	global := e.AddGlobal.call(e.module, array, uintptr(unsafe.Pointer(cString(name))))
 	e.SetInitializer.call(global, e.ConstNull.call(array))
-	e.SetThreadLocal.call(global, 1)
-	return &Code{build: func(b *Body, _ []ref) ref { return global }}
+	e.SetAlignment.call(global, 8)
+	return global
+}
+
+// AsWord turns a variable's address into a number.
+func (c *Code) AsWord() *Code {
+	return &Code{[]*Code{c}, func(b *Body, x []ref) ref { return b.toWord(x[0], false) }}
 }
 
 func (c *Code) binary(opcode uintptr, other *Code) *Code {

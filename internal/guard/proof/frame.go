@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/memward/memward/internal/flow"
-	"github.com/memward/memward/internal/flow/scalar"
 	"github.com/memward/memward/internal/guard/shadow"
 	"github.com/memward/memward/internal/ir"
 )
@@ -73,13 +72,15 @@ func parseFrame(description string) (variables []variable) {
 	return variables
 }
 
-func (fr *frame) room(offsets scalar.Range, live locals) room {
+// objectAt guesses the variable that an address with some constant part is meant for, if that is in scope.
+func (fr *frame) objectAt(offset int64, live locals) (object, bool) {
+	const slack = 16 // as in a[i - 1]; red zones are at least so long
 	for i, v := range fr.variables {
-		if offsets.Lo >= v.offset && offsets.Lo < v.offset+v.size && live.Has(int32(i)) {
-			return roomIn(offsets, v.offset, v.offset+v.size, fmt.Sprintf("the local '%s'", v.name))
+		if offset > v.offset-slack && offset < v.offset+v.size && live.Has(int32(i)) {
+			return object{v.offset, v.offset + v.size, fmt.Sprintf("the local '%s'", v.name)}, true
 		}
 	}
-	return room{}
+	return object{}, false
 }
 
 // withLiveLocals visits each instruction with the variables that are surely in scope. It follows ASan's own

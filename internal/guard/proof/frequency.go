@@ -7,10 +7,10 @@ import (
 )
 
 // usualIterations is the guess for every loop.
-const usualIterations = 12
+const usualIterations = 16
 
 // frequencies guesses how often each block runs. Ways out of a loop are rare, those that end the program
-// never taken, and all others alike.
+// never taken, early ways out of a series of tests unlikely, and all others alike.
 func frequencies(f *scalar.Function) []float64 {
 	frequency := make([]float64, len(f.Blocks))
 	frequency[0] = 1
@@ -25,6 +25,8 @@ func frequencies(f *scalar.Function) []float64 {
 				return 1e-6
 			case loop != graph.None && !f.Loops.Contains(loop, to):
 				return 1.0 / (usualIterations - 1)
+			case isWayOut(f, to):
+				return 1.0 / 5
 			}
 			return 1
 		}
@@ -39,4 +41,14 @@ func frequencies(f *scalar.Function) []float64 {
 		}
 	}
 	return frequency
+}
+
+// isWayOut reports whether a block is, or leads straight to, one in which many paths meet.
+func isWayOut(f *scalar.Function, index int32) bool {
+	const manyPaths, shortBlock = 4, 4
+	block := f.Blocks[index]
+	if len(block.Succs) == 1 && block.End-block.First <= shortBlock && len(block.Preds) == 1 {
+		block = f.Blocks[block.Succs[0]]
+	}
+	return len(block.Preds) >= manyPaths
 }

@@ -52,6 +52,8 @@ type group struct {
 	probes   []int64
 	provisos []scalar.Proviso
 	saving   float64
+	// inArray says that the address has an index, so that it is seldom near its object's end.
+	inArray bool
 }
 
 func (g group) with(i int, c Check, offset int64, provisos []scalar.Proviso, likelihood float64) group {
@@ -59,23 +61,39 @@ func (g group) with(i int, c Check, offset int64, provisos []scalar.Proviso, lik
 	for _, probe := range c.Probes() {
 		probes = append(probes, offset+probe)
 	}
-	return group{append(slices.Clip(g.members), i), probes, scalar.Conjoin(g.provisos, provisos), g.saving + likelihood*shadow.CheckCost}
+	return group{append(slices.Clip(g.members), i), probes, scalar.Conjoin(g.provisos, provisos), g.saving + likelihood*shadow.CheckCost, g.inArray}
+}
+
+// windows gives the cheapest window, and the exact one.
+func (g group) windows() (quick, exact shadow.Window) {
+	exact = shadow.NewWindow(g.probes)
+	if loose, ok := exact.Loose(); ok && g.inArray && loose.Cost() < exact.Cost() {
+		return loose, exact
+	}
+	return exact, exact
 }
 
 func (g group) gain() float64 {
-	return g.saving - shadow.NewWindow(g.probes).Cost() - provisoCost*float64(len(g.provisos))
+	quick, _ := g.windows()
+	return g.saving - quick.Cost() - provisoCost*float64(len(g.provisos))
 }
 
-func (g group) provisoTests() (tests []*llvm.Code) {
+func (g group) test(address *llvm.Code) (parts []llvm.Test) {
 	for _, proviso := range g.provisos {
-		tests = append(tests, between(codeOf(proviso.Terms, 0), proviso.Lo, proviso.Hi))
+		parts = append(parts, llvm.Test{Quick: []*llvm.Code{between(codeOf(proviso.Terms, 0), proviso.Lo, proviso.Hi)}})
 	}
-	return tests
+	quick, exact := g.windows()
+	test := llvm.Test{Quick: []*llvm.Code{quick.Clear(address)}}
+	if quick.Cost() < exact.Cost() {
+		test.Slow = exact.Clear(address)
+	}
+	return append(parts, test)
 }
 
 func (p *prover) mergeInto(first int, later []int) {
 	anchor := p.checks[first]
-	all := group{}.with(first, anchor, 0, nil, 1)
+	sum, _ := p.Sum(anchor.Address)
+	all := group{inArray: len(sum.Terms) > 1}.with(first, anchor, 0, nil, 1)
 	best := all
 	for _, i := range later {
 		c := p.checks[i]
@@ -91,8 +109,8 @@ func (p *prover) mergeInto(first int, later []int) {
 		}
 	}
 	if best.gain() >= leastGain {
-		quick := append(best.provisoTests(), shadow.NewWindow(best.probes).Clear(llvm.Value(anchor.Address, false)))
-		p.cover(Test{At: anchor.ID, Parts: []llvm.Test{{Quick: quick}}}, best.members, Outcome{Merged, "one test covers it and its neighbours, at", anchor.ID})
+		p.cover(Test{At: anchor.ID, Parts: best.test(llvm.Value(anchor.Address, false))}, best.members,
+			Outcome{Merged, "one test covers it and its neighbours, at", anchor.ID})
 	}
 }
 

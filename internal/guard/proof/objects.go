@@ -45,32 +45,51 @@ func (p *prover) proveInBounds() {
 	})
 }
 
-// bases yields each term that may be an address's object, with the offsets that the rest add to it.
-func (f *Function) bases(address ir.Value, block int32) func(func(ir.Value, scalar.Range) bool) {
-	return func(yield func(ir.Value, scalar.Range) bool) {
-		sum, _ := f.Sum(address)
-		for i, t := range sum.Terms {
-			if t.Scale == 1 && t.Value.Shape.Bits == 64 && !yield(t.Value, f.Bound(slices.Delete(slices.Clone(sum.Terms), i, i+1), sum.K, block)) {
-				return
-			}
+// pointer is an address as an offset from a base.
+type pointer struct {
+	base   ir.Value
+	offset scalar.Sum
+	// offsets is what the offset can be.
+	offsets scalar.Range
+}
+
+// pointers reads an address with each term that may be its object as the base.
+func (f *Function) pointers(address ir.Value, block int32) (readings []pointer) {
+	sum, _ := f.Sum(address)
+	for i, t := range sum.Terms {
+		if t.Scale == 1 && t.Value.Shape.Bits == 64 {
+			offset := scalar.Sum{Terms: slices.Delete(slices.Clone(sum.Terms), i, i+1), K: sum.K}
+			readings = append(readings, pointer{t.Value, offset, f.Bound(offset.Terms, offset.K, block)})
 		}
 	}
+	return readings
+}
+
+// object is the offsets, from first up to end, at which something lies that no call can end.
+type object struct {
+	first, end int64
+	name       string
+}
+
+func (f *Function) objectOf(p pointer, live locals) (object, bool) {
+	switch {
+	case f.module.poisonsByHand:
+	case p.base.Kind == ir.GlobalAddress && f.module.sizes[p.base.Index] > 0:
+		return object{0, f.module.sizes[p.base.Index], "a global of this file"}, true
+	case p.base.Kind == ir.Argument && f.rooms != nil && f.rooms[p.base.Index].above > 0:
+		passed := f.rooms[p.base.Index]
+		return object{-passed.below, passed.above, passed.object}, true
+	case p.base == f.frame.base:
+		return f.frame.objectAt(p.offset.K, live)
+	}
+	return object{}, false
 }
 
 // lastingRoom is an address's room in an object that no call can end.
 func (f *Function) lastingRoom(address ir.Value, block int32, live locals) room {
-	if f.module.poisonsByHand {
-		return room{}
-	}
-	for base, offsets := range f.bases(address, block) {
-		switch {
-		case base.Kind == ir.GlobalAddress:
-			return roomIn(offsets, 0, f.module.sizes[base.Index], "a global of this file")
-		case base.Kind == ir.Argument && f.rooms != nil && f.rooms[base.Index].above > 0:
-			passed := f.rooms[base.Index]
-			return roomIn(offsets, -passed.below, passed.above, passed.object)
-		case base == f.frame.base:
-			return f.frame.room(offsets, live)
+	for _, p := range f.pointers(address, block) {
+		if o, known := f.objectOf(p, live); known {
+			return roomIn(p.offsets, o.first, o.end, o.name)
 		}
 	}
 	return room{}
@@ -78,11 +97,11 @@ func (f *Function) lastingRoom(address ir.Value, block int32, live locals) room 
 
 // roomInNewBlock is an address's room in a block that was allocated by the last call that could have freed anything.
 func (f *Function) roomInNewBlock(c Check) room {
-	for base, offsets := range f.bases(c.Address, f.Instrs[c.ID].Block) {
-		if base.Kind != ir.Result || base.Index != f.epochs[c.ID] {
+	for _, p := range f.pointers(c.Address, f.Instrs[c.ID].Block) {
+		if p.base.Kind != ir.Result || p.base.Index != f.epochs[c.ID] {
 			continue
 		}
-		call := &f.Instrs[base.Index]
+		call := &f.Instrs[p.base.Index]
 		callee := f.Callee(call)
 		if (callee != "malloc" || len(call.Args) != 2) && (callee != "calloc" || len(call.Args) != 3) || f.Module.Functions[call.Args[0].Index].Defined() {
 			continue
@@ -91,7 +110,7 @@ func (f *Function) roomInNewBlock(c Check) room {
 		for _, factor := range call.Args[1:] {
 			size *= min(max(f.RangeAt(factor, call.Block).Lo, 0), 1<<30)
 		}
-		return roomIn(offsets, 0, size, "the block that "+callee+" has just returned")
+		return roomIn(p.offsets, 0, size, "the block that "+callee+" has just returned")
 	}
 	return room{}
 }

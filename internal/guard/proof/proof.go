@@ -4,7 +4,7 @@
 //
 //   - objects.go: the access is inside a global, a live local or a new block.
 //   - repeats.go: on every path, the same address has passed since anything could have been freed.
-//   - loops.go and merge.go: an earlier, wider [Test] has shown it. If that test fails, which need not mean an error,
+//   - loops.go, index.go and merge.go: a cheaper or wider [Test] has shown it. If that test fails, which need not mean an error,
 //     the function goes on in a copy that has all its checks.
 package proof
 
@@ -31,6 +31,7 @@ type Reason string
 const (
 	InBounds Reason = "in-bounds"
 	Repeated Reason = "repeated"
+	Compared Reason = "compared"
 	Merged   Reason = "merged"
 	Hoisted  Reason = "hoisted"
 	Ranged   Reason = "loop-range"
@@ -89,6 +90,7 @@ func (f *Function) Prove(checks []Check) Plan {
 	p.proveInBounds()
 	p.proveRepeated()
 	p.hoist()
+	p.compareIndexes()
 	p.merge()
 	p.explainRest()
 	return p.Plan

@@ -40,6 +40,14 @@ KEEPS_REGISTERS long __memward_addressable(uintptr_t start, uintptr_t length) {
   return *end == 0 || (int8_t)(last & 7) < *end;
 }
 
+struct measure { long count, tried; };
+
+KEEPS_REGISTERS long __memward_measure(struct measure *m, uintptr_t global, uintptr_t size, long count) {
+  if (!m->tried && __memward_addressable(global, size)) m->count = count;
+  m->tried = 1;
+  return m->count;
+}
+
 struct options {
   long ready, sample, first;
   const char *profile;

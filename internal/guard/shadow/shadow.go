@@ -98,6 +98,12 @@ func Addressable(start, length *llvm.Code) *llvm.Code {
 	return llvm.Call("__memward_addressable", start, length).Is(ir.NotEqual, llvm.Number(0))
 }
 
+// Measure tests, only the first time, that a global of some size is addressable. If it is, it stores count in the first
+// of two words and gives it. Otherwise it gives 0.
+func Measure(words, global *llvm.Code, size, count int64) *llvm.Code {
+	return llvm.Call("__memward_measure", words, global, llvm.Number(size), llvm.Number(count))
+}
+
 func of(address *llvm.Code) *llvm.Code { return address.Over(Granule).Plus(Offset) }
 
 func isZero(word *llvm.Code) *llvm.Code { return word.Is(ir.Equal, llvm.Number(0)) }

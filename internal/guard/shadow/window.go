@@ -42,6 +42,12 @@ func NewWindow(probes []int64) Window {
 	return w
 }
 
+// Loose returns a window of one load that reads what w does, and may read further up. It reports false if there is none.
+func (w Window) Loose() (Window, bool) {
+	granules := (w.Last-w.First+Granule-1)/Granule + 1
+	return Window{First: w.First, Last: w.Last, loads: []load{{0, 1 << bits.Len64(uint64(granules-1))}}}, granules <= 8
+}
+
 // Cost is the machine instructions of the test.
 func (w Window) Cost() float64 {
 	cost := CheckCost + 1.5*float64(len(w.loads)-1)
