@@ -5,8 +5,8 @@ type Verdict string
 
 // The verdicts. They rest on inferred preconditions, so they prove nothing.
 const (
-	Suspect    Verdict = "suspect"    // some path could not show it to be safe
-	Unexplored Verdict = "unexplored" // paths to it were dropped or never followed
+	Suspect    Verdict = "suspect"    // on some path it may go wrong
+	Unexplored Verdict = "unexplored" // paths to it were dropped or never followed, or its object is unknown
 	Clean      Verdict = "clean"
 )
 

@@ -31,7 +31,7 @@ func (u *unit) chooseModes(f *function, coldest int64) {
 		case s.Reason == proof.InBounds, s.Verdict == finding.Suspect, runs >= 0 && runs <= coldest:
 			continue
 		case s.Verdict != finding.Clean:
-			s.Mode, s.Why = Sampled, "the scan did not follow every path to it"
+			s.Mode, s.Why = Sampled, "the scan did not follow every path to it, or does not know its object"
 		case runs > coldRuns:
 			s.Mode, s.Why = None, "the scan found it clean on every path, and it is hot in the profile"
 		default:

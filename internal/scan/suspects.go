@@ -6,6 +6,7 @@ import (
 
 	"github.com/memward/memward/internal/finding"
 	"github.com/memward/memward/internal/ir"
+	"github.com/memward/memward/internal/scan/exec"
 	"github.com/memward/memward/internal/scan/narrate"
 	"github.com/memward/memward/internal/scan/trace"
 )
@@ -19,7 +20,8 @@ const (
 // judgeAccesses gives every access its verdict. If asked, it also lists those that were not cleared.
 func (s *scanner) judgeAccesses(findings []finding.Finding) (verdicts finding.Verdicts, suspects []finding.Access) {
 	verdicts = finding.Verdicts{}
-	doubts := s.doubts()
+	doubts := s.stacksOf(func(r *exec.Result) []*trace.Chain { return r.Doubts })
+	unchecked := s.stacksOf(func(r *exec.Result) []*trace.Chain { return r.Unchecked })
 	for _, t := range s.byProc {
 		if t == nil || narrate.InSystemHeader(t.proc) {
 			continue
@@ -30,7 +32,7 @@ func (s *scanner) judgeAccesses(findings []finding.Finding) (verdicts finding.Ve
 			if !s.touchesMemory(site) {
 				continue
 			}
-			access := t.judge(site, doubts[site])
+			access := t.judge(site, doubts[site], unchecked[site])
 			if verdicts.Note(access.Location, access.Verdict); s.Suspects && access.Verdict != finding.Clean {
 				if access.Instruction = t.proc.Format(site.Index); access.Stacks == nil {
 					access.Stacks = callers()
@@ -49,16 +51,18 @@ func (s *scanner) judgeAccesses(findings []finding.Finding) (verdicts finding.Ve
 	return verdicts, suspects
 }
 
-func (t *task) judge(site trace.Site, doubts [][]finding.Location) finding.Access {
+func (t *task) judge(site trace.Site, doubts, unchecked [][]finding.Location) finding.Access {
 	access := finding.Access{Location: narrate.Locate(site), Verdict: finding.Unexplored, Stacks: doubts}
 	if t.result == nil {
 		return access
 	}
 	tally := t.result.Accesses[site.Index]
 	switch access.Executed = tally.Executed; {
-	case tally.Unsure || len(doubts) > 0:
+	case tally.Suspect || len(doubts) > 0:
 		access.Verdict = finding.Suspect
-	case tally.Executed > 0 && t.result.CutShort == "":
+	case len(unchecked) > 0:
+		access.Stacks = unchecked
+	case tally.Executed > 0 && !tally.Unsure && t.result.CutShort == "":
 		access.Verdict = finding.Clean
 	}
 	return access
@@ -77,14 +81,14 @@ func (s *scanner) touchesMemory(site trace.Site) bool {
 	}
 }
 
-// doubts returns, for each access that some caller could not clear, the calls that lead to it.
-func (s *scanner) doubts() map[trace.Site][][]finding.Location {
+// stacksOf returns, for each access that some function's result lists, the calls that lead to it.
+func (s *scanner) stacksOf(list func(*exec.Result) []*trace.Chain) map[trace.Site][][]finding.Location {
 	doubts := map[trace.Site][][]finding.Location{}
 	for _, t := range s.tasks {
 		if t.result == nil {
 			continue
 		}
-		for _, chain := range t.result.Doubts {
+		for _, chain := range list(t.result) {
 			var stack []finding.Location
 			for ; chain.Inner != nil; chain = chain.Inner {
 				stack = append(stack, narrate.Locate(chain.Site))

@@ -113,8 +113,9 @@ func (a *activation) inspect(s *state, r *heap.Region, need *summary.Need) []che
 func (a *activation) check(s *state, r *heap.Region, need *summary.Need, operand int) bool {
 	problems := a.inspect(s, r, need)
 	a.tally(s, r, operand, nil, problems)
-	if a.caller == nil && (len(problems) > 0 || !cleared(r, need)) {
-		a.result.Accesses[a.Site.Index].Unsure = true
+	if a.caller == nil {
+		tally := &a.result.Accesses[a.Site.Index]
+		tally.Suspect, tally.Unsure = tally.Suspect || len(problems) > 0, tally.Unsure || !cleared(r, need)
 	}
 	if len(problems) > 0 {
 		need.At = a.here(s, operand)

@@ -66,12 +66,15 @@ type Result struct {
 	Accesses []Tally
 	// Doubts are callees' accesses that a call here could not clear.
 	Doubts []*trace.Chain
+	// Unchecked are the accesses that callers should have checked, but the summary had no room for.
+	Unchecked []*trace.Chain
 }
 
 // Tally is what became of one instruction.
 type Tally struct {
 	Executed int
-	Unsure   bool
+	// Suspect says that it may go wrong on some path, and Unsure that too little was known of its object to tell.
+	Suspect, Unsure bool
 }
 
 // Report is an error with the path that leads to it.

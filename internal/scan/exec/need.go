@@ -97,7 +97,7 @@ func (a *analysis) keepBestNeeds() {
 	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(cost[i], cost[j]) })
 	a.summary.Needs = nil
 	for _, i := range order[mostNeeds:] {
-		a.doubt(needs[i].At)
+		a.result.Unchecked = append(a.result.Unchecked, needs[i].At)
 	}
 	for _, i := range slices.Sorted(slices.Values(order[:mostNeeds])) {
 		a.summary.Needs = append(a.summary.Needs, needs[i])
