@@ -27,7 +27,7 @@ func (u *unit) addTests(f *function) {
 	}
 	callbacks := u.prefersCallbacks(f)
 	for _, s := range f.sites {
-		if s.Callback = callbacks && s.Mode == Full; s.Mode == None {
+		if s.Callback = callbacks && s.Mode == Full && !s.Odd; s.Mode == None {
 			f.body.Erase(s.call)
 		} else {
 			f.remaining = append(f.remaining, remaining{site: s, call: s.call, inline: !callbacks, sometimes: s.Mode != Full})

@@ -56,15 +56,15 @@ func (u *unit) lower(body *llvm.Body, r remaining) {
 	if s.recovers {
 		suffix = recoverSuffix
 	}
-	switch {
-	case !r.inline && (s.Odd || s.recovers): // there are no such stubs
+	switch test, reported := s.Test(address); {
+	case s.Odd: // its callback would report another byte than the inline check does
+		body.Require(r.call, test, llvm.Call("__asan_report_"+verb+"_n"+suffix, reported, llvm.Number(s.Size)), s.recovers)
+	case !r.inline && s.recovers: // there are no such stubs
 		return
 	case !r.inline:
 		body.Insert(r.call, s.Check.Callback(address))
-	case s.Odd:
-		body.Require(r.call, s.Test(address), llvm.Call("__asan_"+verb+"N"+suffix, address, llvm.Number(s.Size)), true)
 	default:
-		body.Require(r.call, s.Test(address), llvm.Call("__asan_report_"+verb+strconv.FormatInt(s.Size, 10)+suffix, address), s.recovers)
+		body.Require(r.call, test, llvm.Call("__asan_report_"+verb+strconv.FormatInt(s.Size, 10)+suffix, reported), s.recovers)
 	}
 	body.Erase(r.call)
 }

@@ -41,17 +41,24 @@ func (a Access) Implies(other Access) bool {
 	return a.Odd == other.Odd && (a.Size == other.Size || !a.Odd && a.Size > other.Size)
 }
 
-// Test is ASan's own inline check. For an odd access, a failure is only a reason to look closer.
-func (a Access) Test(address *llvm.Code) llvm.Test {
+// Test is ASan's own inline check, and the address that it reports if that fails.
+func (a Access) Test(address *llvm.Code) (test llvm.Test, reported *llvm.Code) {
 	if a.Odd {
-		return llvm.Test{Quick: []*llvm.Code{isZero(of(address).Load(1, false).Or(of(address.Plus(a.Size-1)).Load(1, false)))}}
+		last := address.Plus(a.Size - 1)
+		reported = byteAddressable(address).Choose(last, address)
+		return llvm.Test{Quick: []*llvm.Code{isZero(of(address).Load(1, false).Or(of(last).Load(1, false)))}, Slow: byteAddressable(reported)}, reported
 	}
 	state := of(address).Load(max(a.Size/Granule, 1), true)
-	test := llvm.Test{Quick: []*llvm.Code{isZero(state)}}
+	test.Quick = []*llvm.Code{isZero(state)}
 	if a.Size < Granule {
 		test.Slow = address.Mask(Granule-1).Plus(a.Size-1).Is(ir.Less, state)
 	}
-	return test
+	return test, address
+}
+
+func byteAddressable(address *llvm.Code) *llvm.Code {
+	state := of(address).Load(1, true)
+	return address.Mask(Granule-1).Is(ir.Less, isZero(state).Choose(llvm.Number(Granule), state))
 }
 
 // Callback is the check as a call of one of ASan's stubs, which keep the caller's registers. The access must not be odd.
