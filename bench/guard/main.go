@@ -15,6 +15,7 @@ func run(ctx context.Context, args []string, scratch string, out io.Writer) erro
 	commands := map[string]console.Command{
 		"cost":   cost,
 		"random": random,
+		"cases":  cases,
 	}
 	if len(args) == 0 || commands[args[0]] == nil {
 		return errors.New("usage: guard cost|builds|planted|cases|random [OPTIONS] OPERANDS")

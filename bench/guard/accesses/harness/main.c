@@ -10,7 +10,7 @@
 
 typedef unsigned long u64;
 extern u64 (*cases[])(long, long, u64);
-extern char __executable_start[];
+extern char __executable_start[], __etext[];
 
 enum { margin = 256, largest = 1 << 16, most_objects = 16 };
 static const long ring_size = 1L << 32;
@@ -109,7 +109,8 @@ void __asan_on_error(void) {
       long distance = address < o->start ? o->start - address : address < o->end ? 0 : address - o->end;
       if (distance < nearest) nearest = distance, offset = address - o->start;
     }
-    printf("%ld %lu %s, %s of %zu at %ld\n", *trial, pc - __executable_start, __asan_get_report_description(),
+    long place = pc > __executable_start && pc <= __etext ? pc - __executable_start : 0;
+    printf("%ld %ld %s, %s of %zu at %ld\n", *trial, place, __asan_get_report_description(),
            __asan_get_report_access_type() ? "write" : "read", __asan_get_report_access_size(), offset);
   }
   fflush(stdout);
