@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"debug/elf"
 	_ "embed" // the driver
 	"fmt"
 	"os"
@@ -39,7 +40,7 @@ func (b *caseBuilder) prepare(ctx context.Context, dir string) error {
 	return b.compileUnchecked(ctx, filepath.Join(b.scratch, "driver.o"), driver)
 }
 
-// try runs each form as stock ASan builds it, and then at each level, unless all are bugs that stock ASan misses.
+// try runs each form as stock ASan builds it, and then at each level that could make a difference.
 func (b *caseBuilder) try(ctx context.Context, c suite.Case, forms []form) (results []result) {
 	for _, f := range forms {
 		results = append(results, result{form: f, reports: map[string]report{}})
@@ -52,6 +53,12 @@ func (b *caseBuilder) try(ctx context.Context, c suite.Case, forms []form) (resu
 			break
 		}
 		program := filepath.Join(dir, level)
+		if level != stockLevel && !hasChecks(filepath.Join(dir, stockLevel)) {
+			for _, r := range results {
+				r.reports[level] = r.reports[stockLevel]
+			}
+			continue
+		}
 		err = b.build(ctx, c, level, program)
 		for _, r := range results {
 			if err == nil {
@@ -66,8 +73,9 @@ func (b *caseBuilder) try(ctx context.Context, c suite.Case, forms []form) (resu
 }
 
 func (b *caseBuilder) build(ctx context.Context, c suite.Case, level, program string) error {
-	flags := append([]string{"-O" + b.optimisation, "-DINCLUDEMAIN"}, c.Flags...)
-	args := []string{filepath.Join(b.scratch, "driver.o"), "-Wl,--wrap=globalReturnsTrueOrFalse"}
+	flags := append([]string{"-O" + b.optimisation, "-DINCLUDEMAIN", "-ffunction-sections"}, c.Flags...)
+	// Without the support functions that it does not call, many a program has no checks at all.
+	args := []string{filepath.Join(b.scratch, "driver.o"), "-Wl,--gc-sections,--wrap=globalReturnsTrueOrFalse"}
 	for i, file := range c.Files {
 		stock := filepath.Join(filepath.Dir(program), fmt.Sprint(stockLevel, i, ".o"))
 		object := fmt.Sprint(program, i, ".o")
@@ -89,13 +97,18 @@ func (b *caseBuilder) build(ctx context.Context, c suite.Case, level, program st
 	return b.link(ctx, program, slices.ContainsFunc(slices.Concat(c.Files, c.Support), isCXX), args...)
 }
 
-// hasChecks reports whether an object file may hold anything for the guard to remove.
-func hasChecks(object string) bool {
-	content, err := os.ReadFile(object)
-	return err != nil || slices.ContainsFunc([]string{"__asan_report_", "__asan_load", "__asan_store"}, func(name string) bool {
-		return bytes.Contains(content, []byte(name))
-	})
+// hasChecks reports whether an object file or program may hold anything for the guard to remove.
+func hasChecks(path string) bool {
+	file, err := elf.Open(path)
+	if err != nil {
+		return true
+	}
+	defer file.Close()
+	symbols, err := file.Symbols()
+	return err != nil || slices.ContainsFunc(symbols, func(s elf.Symbol) bool { return checkName.MatchString(s.Name) })
 }
+
+var checkName = regexp.MustCompile(`^__asan_(report_)?(load|store)`)
 
 func (b *caseBuilder) compileOnce(ctx context.Context, level string, args []string) (string, error) {
 	once, _ := b.support.LoadOrStore(fmt.Sprintf("%s %q", level, args), sync.OnceValues(func() (string, error) {

@@ -87,15 +87,16 @@ func (w *writer) wrapping() {
 	kind := pick(w, [3]string{"unsigned", "0", "0u"}, [3]string{"int", "(1L << 31)", "0x80000000u"})
 	w.line("char *p = ring() + %s; unsigned start = %s - (unsigned)x;", kind[1], kind[2])
 	at := "start"
-	if w.oneIn(3) {
+	offsets := w.Perm(9)[:5]
+	if w.oneIn(2) {
 		w.line("{")
 	} else {
-		at = "i"
+		at, offsets = "i", offsets[:1+w.IntN(3)]
 		w.line("ROLLED for (unsigned i = start%s) {", pick(w, "; i != start + (unsigned)(n & 31); i++", "; i != start - (unsigned)(n & 31); i--",
 			", k = n & 31; k; k--, i += 2", "; i - start <= (n & 31); i += 3"))
 	}
-	for range 1 + w.IntN(4) {
-		w.access(element{"u8", 1, 1}, fmt.Sprintf("p + (%s)(%s + %d)", kind[0], at, w.IntN(9)-3))
+	for _, offset := range offsets {
+		w.access(element{"u8", 1, 1}, fmt.Sprintf("p + (%s)(%s + %d)", kind[0], at, offset-3))
 	}
 	w.line("}")
 }

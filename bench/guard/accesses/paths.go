@@ -16,6 +16,19 @@ func (w *writer) straight() {
 	})
 }
 
+// neighbours makes a run of accesses that one test could cover.
+func (w *writer) neighbours() {
+	reach := pick(w, 6, 12, 24, 48)
+	members, from, to := w.members(4+w.IntN(4), pick(w, 0, reach), reach)
+	w.line("char *p = object(%d, %d);", from, to)
+	for _, m := range members {
+		if w.oneIn(6) {
+			w.line("if %s", w.bit())
+		}
+		w.access(m.element, fmt.Sprintf("p + %d", m.offset))
+	}
+}
+
 func (w *writer) statements(count, depth int, access func()) {
 	inner := func() { w.statements(1+w.IntN(2), depth-1, access) }
 	for range count {

@@ -23,7 +23,7 @@ var prelude string
 // Program returns the source of a file with so many cases.
 func Program(seed uint64, cases int, cxx bool) string {
 	w := &writer{Rand: rand.New(rand.NewPCG(seed, 0)), cxx: cxx}
-	families := []func(){w.bounded, w.bounded, w.scoped, w.straight, w.straight, w.loop, w.loop, w.loop, w.table, w.wrapping}
+	families := []func(){w.bounded, w.bounded, w.scoped, w.straight, w.straight, w.neighbours, w.loop, w.loop, w.loop, w.table, w.wrapping, w.wrapping}
 	var file, names strings.Builder
 	for w.number = range cases {
 		w.top.Reset()

@@ -93,7 +93,7 @@ char *object(long from, long to) {
 char *ring(void) {
   for (char *end = ring_start; end <= ring_start + ring_size; end += ring_size)
     __asan_unpoison_memory_region(fill(end - margin, 2 * margin), 2 * margin);
-  if (below(3)) poison_granule(below(2) ? ring_start + below(16) : ring_start + ring_size - 1 - below(16));
+  if (below(4)) poison_granule(below(2) ? ring_start + below(10) : ring_start + ring_size - 1 - below(10));
   return ring_start;
 }
 
