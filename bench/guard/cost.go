@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"flag"
 	"fmt"
 	"io"
@@ -19,7 +18,7 @@ import (
 const (
 	plain = iota
 	floor
-	asan
+	stock
 )
 
 type costing struct {
@@ -43,7 +42,7 @@ func cost(ctx context.Context, args []string, _ string, out io.Writer) error {
 	flags := flag.NewFlagSet("guard cost [OPTIONS] FOLDER BUILDS", flag.ContinueOnError)
 	c.addFlags(flags, func(s subject) bool { return s.measure != "" })
 	console.ChoiceFlag(flags, &c.levels, "levels", "levels to measure; unprofiled is guided with no profile", []string{"sound", "guided", "unprofiled"})
-	flags.StringVar(&c.budget, "budget", "10%", "the guided build's `budget`")
+	flags.StringVar(&c.budget, "budget", usualBudget, "the guided build's `budget`")
 	flags.IntVar(&c.rounds, "rounds", 5, "times that each build is run, in turn with the others")
 	flags.BoolVar(&c.reuse, "reuse", false, "keep clang's builds from an earlier run, and leave out build times")
 	flags.BoolVar(&c.noCount, "no-count", false, "leave out the builds that count executed checks")
@@ -61,13 +60,13 @@ func cost(ctx context.Context, args []string, _ string, out io.Writer) error {
 		if err != nil {
 			return err
 		}
-		for i, ours := range builds[asan+1:] {
-			removed, total := (builds[asan].running-ours.running)/(builds[asan].running-builds[floor].running), ours.stats.Total
+		for i, ours := range builds[stock+1:] {
+			removed, total := (builds[stock].running-ours.running)/(builds[stock].running-builds[floor].running), ours.stats.Total
 			means[i] += removed / float64(len(c.names))
 			row := fmt.Sprintf("%s\t%s\t%.2fs\t%.2fs\t%.2fs\t%.2fs\t%.0f%%\t%s\t%s\t%s\t%s\t\n", name, ours.name,
-				builds[plain].running, builds[floor].running, builds[asan].running, ours.running, math.Floor(100*removed),
+				builds[plain].running, builds[floor].running, builds[stock].running, ours.running, math.Floor(100*removed),
 				console.Percent(int(total.Reached-total.Checked), int(total.Reached)), console.Percent(int(ours.stats.Tests), int(total.Reached)),
-				console.Percent(total.Sites-ours.stats.AlwaysChecked(), total.Sites), ratio(ours.making, builds[asan].making))
+				console.Percent(total.Sites-ours.stats.AlwaysChecked(), total.Sites), ratio(ours.making, builds[stock].making))
 			fmt.Fprint(os.Stderr, row)
 			rows += row
 		}
@@ -93,14 +92,14 @@ func (c *costing) measure(ctx context.Context, s *site) (builds []*measured, err
 	}
 	for i, v := range variants {
 		m := &measured{variant: v}
-		if _, absent := os.Stat(filepath.Join(v.objects(), "prog")); i > asan || !c.reuse || absent != nil {
+		if _, absent := os.Stat(filepath.Join(v.objects(), "prog")); i > stock || !c.reuse || absent != nil {
 			usage, err := v.make(ctx)
 			if err != nil {
 				return nil, err
 			}
 			m.making = usage.CPU.Seconds()
 		}
-		if builds = append(builds, m); i > asan {
+		if builds = append(builds, m); i > stock {
 			if m.stats, err = c.count(ctx, v); err != nil {
 				return nil, err
 			}
@@ -133,7 +132,7 @@ func (c *costing) variants(ctx context.Context, s *site) (variants []variant, er
 
 // count gives a build's sites, and from a twin that counts, the checks that it runs.
 func (c *costing) count(ctx context.Context, v variant) (stats guard.Stats, err error) {
-	command := v.memward + " guard stats --format json $OBJ/prog"
+	args := "$OBJ/prog"
 	if !c.noCount {
 		v.name, v.compiler = v.name+"-counted", append(slices.Clip(v.compiler), "--guard-count")
 		if _, err := v.make(ctx); err != nil {
@@ -142,14 +141,9 @@ func (c *costing) count(ctx context.Context, v variant) (stats guard.Stats, err 
 		if _, err := v.script(ctx, v.subject.measure); err != nil {
 			return stats, err
 		}
-		command += " --guard-profile " + v.profile()
+		args += " --guard-profile " + v.profile()
 	}
-	out, err := v.script(ctx, command)
-	if err != nil {
-		return stats, err
-	}
-	err = json.Unmarshal(out.Stdout, &struct{ Stats *guard.Stats }{&stats})
-	return stats, err
+	return v.stats(ctx, args)
 }
 
 // race runs the builds in turn, so that a slow spell of the machine hits them all.

@@ -18,6 +18,9 @@ import (
 //go:embed workloads
 var workloads embed.FS
 
+// usualBudget is the guided builds'.
+const usualBudget = "10%"
+
 // choice is what the commands on real programs are told.
 type choice struct {
 	memward tool.Tool
@@ -85,10 +88,14 @@ func (v variant) units() []programs.Unit {
 }
 
 func (v variant) script(ctx context.Context, script string, env ...string) (tool.Output, error) {
+	return v.shell(env...).Must(ctx, "bash", "-euo", "pipefail", "-c", script)
+}
+
+func (v variant) shell(env ...string) tool.Shell {
 	return tool.Shell{Dir: v.tree.Dir, Env: append([]string{
 		"CC=" + strings.Join(v.compiler, " "), "OBJ=" + v.objects(), "WORKLOADS=" + filepath.Join(v.dir, "workloads"),
 		"ASAN_OPTIONS=detect_leaks=0", "MEMWARD_OPTIONS=profile=" + v.profile(),
-	}, env...)}.Must(ctx, "bash", "-euo", "pipefail", "-c", script)
+	}, env...)}
 }
 
 func (v variant) compile(ctx context.Context, u programs.Unit) (tool.Usage, error) {

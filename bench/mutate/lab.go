@@ -16,14 +16,6 @@ import (
 	"github.com/memward/memward/bench/tool"
 )
 
-// A mutant may loop for ever, print or allocate without end, wait, or signal any process that it can see.
-const (
-	workloadLimits    = "ulimit -t 3; ulimit -f 20000; exec >/dev/null 2>&1"
-	workloadMemory    = "hard_rss_limit_mb=1000:max_allocation_size_mb=1000"
-	workloadIsolation = "unshare --user --map-root-user --pid --fork --mount-proc --kill-child"
-	workloadTimeout   = 20 * time.Second
-)
-
 // lab is a build of a program with special flags, in which one file at a time can be replaced.
 type lab struct {
 	*programs.Tree
@@ -33,8 +25,8 @@ type lab struct {
 // newLab compiles everything, into the directory objects.
 func newLab(ctx context.Context, tree *programs.Tree, compiler, objects string) (*lab, error) {
 	l := &lab{tree, compiler, objects}
-	if _, err := l.shell().Must(ctx, append(strings.Fields(workloadIsolation), "true")...); err != nil {
-		return nil, fmt.Errorf("%w\n  Mutants run only in namespaces of their own: allow user namespaces", err)
+	if err := asan.CanConfine(ctx); err != nil {
+		return nil, err
 	}
 	if err := os.CopyFS(objects, programs.Workloads); err != nil {
 		return nil, err
@@ -57,7 +49,6 @@ func (l *lab) script(ctx context.Context, script string) error {
 func (l *lab) shell() tool.Shell {
 	return tool.Shell{Dir: l.Dir, Env: []string{
 		"CC=" + l.compiler, "OBJ=" + l.objects, "WORKLOADS=" + filepath.Join(l.objects, "workloads"),
-		"ASAN_OPTIONS=exitcode=0:" + workloadMemory + ":log_path=" + filepath.Join(l.objects, "report"),
 	}}
 }
 
@@ -75,22 +66,8 @@ func (l *lab) compile(ctx context.Context, u programs.Unit) error {
 
 // test runs the workload, and gives what the sanitizers reported.
 func (l *lab) test(ctx context.Context) (warnings []tool.Warning, err error) {
-	limited, cancel := context.WithTimeout(ctx, workloadTimeout)
-	defer cancel()
-	// Only the reports count, not the exit code.
-	_, _ = l.shell().Execute(limited, append(strings.Fields(workloadIsolation), "sh", "-c", workloadLimits+"\n"+l.Workload.Test+"\nexit")...)
-	logs, _ := filepath.Glob(filepath.Join(l.objects, "report.*")) // the pattern is valid
-	for _, log := range logs {
-		text, err := os.ReadFile(log)
-		if err != nil {
-			return nil, err
-		}
-		warnings = append(warnings, asan.Parse(string(text))...)
-		if err := os.Remove(log); err != nil {
-			return nil, err
-		}
-	}
-	return warnings, ctx.Err()
+	log, err := asan.Confined(ctx, l.shell(), l.Workload.Test, "exitcode=0", l.objects, 3*time.Second)
+	return asan.Parse(log), err
 }
 
 // try tests a mutant. One that does not compile has no warnings.

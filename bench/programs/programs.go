@@ -151,6 +151,12 @@ func (t *Tree) Copy(dir string) (*Tree, error) {
 	return c, c.save()
 }
 
+// Unpack makes a tree that has not been configured or built.
+func (t *Tree) Unpack(ctx context.Context, dir string) (*Tree, error) {
+	err := tool.Shell{Dir: t.Dir + ".download", Env: []string{"TREE=" + dir}}.Script(ctx, `dpkg-source --no-copy -x ./*.dsc "$TREE"`)
+	return &Tree{Program: t.Program, Dir: dir}, err
+}
+
 // Scan runs memward on the whole tree.
 func (t *Tree) Scan(ctx context.Context, memward tool.Tool, workspace string) tool.Result {
 	return memward.With("-p", Database).Run(ctx, tool.Input{Dir: t.Dir, Workspace: workspace})

@@ -165,12 +165,15 @@ func TestArchiveServesOnlyItsOwnSettings(t *testing.T) {
 	program := irtest.C(t, edited)
 	first, all := rescan(t, program, Options{}, nil)
 	for _, options := range []Options{
-		{Loops: 1}, {Search: "dfs"}, {UncheckedMalloc: true}, {Suspects: true}, {Build: "another"},
+		{Loops: 1}, {Search: "dfs"}, {UncheckedMalloc: true}, {Build: "another"},
 		{Declared: []Declaration{{Name: "outside", NoReturn: true}}},
 	} {
 		if _, run := rescan(t, program, options, first.Archive); run != all {
 			t.Errorf("with %+v only %d of %d functions were run", options, run, all)
 		}
+	}
+	if _, run := rescan(t, program, Options{Suspects: true}, first.Archive); run != 0 {
+		t.Errorf("listing the suspects ran %d functions again", run)
 	}
 	damaged := slices.Clone(first.Archive)
 	damaged[len(damaged)/2]++

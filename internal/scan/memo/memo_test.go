@@ -33,7 +33,7 @@ func TestDigestsKnowEveryField(t *testing.T) {
 		value  any
 		fields int
 	}{
-		{ir.Instr{}, 20}, {ir.Function{}, 11}, {ir.Param{}, 5}, {ir.Global{}, 9}, {ir.Member{}, 6}, {ir.Value{}, 4},
+		{ir.Instr{}, 21}, {ir.Function{}, 11}, {ir.Param{}, 5}, {ir.Global{}, 9}, {ir.Member{}, 6}, {ir.Value{}, 4},
 		{ir.Module{}, 9}, {ir.Type{}, 6}, {flow.Effects{}, 8},
 	} {
 		if of := reflect.TypeOf(c.value); of.NumField() != c.fields {
