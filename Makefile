@@ -16,6 +16,8 @@ help: ## List the tasks
 build: ## Build bin/memward
 	@scripts/setup build
 	$(GO) build -o bin/memward ./cmd/memward
+	ln -sf memward bin/memward-cc
+	ln -sf memward bin/memward-c++
 
 demo: ## Install what is missing, build memward and scan examples/notes
 	@scripts/setup run

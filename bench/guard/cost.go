@@ -42,7 +42,7 @@ func cost(ctx context.Context, args []string, _ string, out io.Writer) error {
 	flags := flag.NewFlagSet("guard cost [OPTIONS] FOLDER BUILDS", flag.ContinueOnError)
 	c.addFlags(flags, func(s subject) bool { return s.measure != "" })
 	console.ChoiceFlag(flags, &c.levels, "levels", "levels to measure; unprofiled is guided with no profile", []string{"sound", "guided", "unprofiled"})
-	flags.StringVar(&c.budget, "budget", usualBudget, "the guided build's `budget`")
+	flags.StringVar(&c.budget, "budget", "", "give the guided build a `budget`, such as 10%")
 	flags.IntVar(&c.rounds, "rounds", 5, "times that each build is run, in turn with the others")
 	flags.BoolVar(&c.reuse, "reuse", false, "keep clang's builds from an earlier run, and leave out build times")
 	flags.BoolVar(&c.noCount, "no-count", false, "leave out the builds that count executed checks")
@@ -120,7 +120,7 @@ func (c *costing) variants(ctx context.Context, s *site) (variants []variant, er
 			flags, err = []string{"--guard=guided"}, s.scan(ctx, c.memward)
 		}
 		if level == "guided" && err == nil {
-			flags, err = s.train(ctx, c.budget)
+			flags, err = s.profiled(ctx, c.budget)
 		}
 		if err != nil {
 			return nil, err
@@ -138,7 +138,7 @@ func (c *costing) count(ctx context.Context, v variant) (stats guard.Stats, err 
 		if _, err := v.make(ctx); err != nil {
 			return stats, err
 		}
-		if _, err := v.script(ctx, v.subject.measure); err != nil {
+		if _, err := v.script(ctx, v.measure); err != nil {
 			return stats, err
 		}
 		args += " --guard-profile " + v.profile()
@@ -151,7 +151,7 @@ func (c *costing) race(ctx context.Context, builds []*measured) error {
 	times, expected := make([][]float64, len(builds)), ""
 	for range max(c.rounds, 1) {
 		for i, m := range builds {
-			out, err := m.script(ctx, m.subject.measure)
+			out, err := m.script(ctx, m.measure)
 			if err != nil {
 				return err
 			}

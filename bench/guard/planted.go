@@ -44,7 +44,7 @@ func planted(ctx context.Context, args []string, scratch string, out io.Writer) 
 	p := planting{caught: map[string]*[2]int{levels[0]: {}, levels[1]: {}, levels[2]: {}}}
 	flags := flag.NewFlagSet("guard planted [OPTIONS] FOLDER", flag.ContinueOnError)
 	p.addFlags(flags, func(s subject) bool { return s.measure != "" })
-	flags.StringVar(&p.budget, "budget", usualBudget, "the guided build's `budget`")
+	flags.StringVar(&p.budget, "budget", "", "give the guided build a `budget`, such as 10%")
 	flags.IntVar(&p.each, "each", 12, "bugs to aim at in each program: so many early ones, and so many late")
 	flags.Uint64Var(&p.seed, "seed", 1, "the seed that picks them")
 	if err := console.Parse(flags, args, 1); err != nil {
@@ -179,7 +179,7 @@ func (g *garden) buildAll(ctx context.Context, memward tool.Tool, budget string)
 	if err := g.scan(ctx, memward); err != nil {
 		return nil, err
 	}
-	guided, err := g.site.train(ctx, budget)
+	guided, err := g.profiled(ctx, budget)
 	if err != nil {
 		return nil, err
 	}

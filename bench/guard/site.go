@@ -18,9 +18,6 @@ import (
 //go:embed workloads
 var workloads embed.FS
 
-// usualBudget is the guided builds'.
-const usualBudget = "10%"
-
 // choice is what the commands on real programs are told.
 type choice struct {
 	memward tool.Tool
@@ -132,12 +129,16 @@ func (s *site) scan(ctx context.Context, memward tool.Tool) error {
 	return s.tree.Scan(ctx, memward, filepath.Join(s.dir, "workspace")).Failure
 }
 
-// train gives the flags of a guided build within a budget, with a profile of the training work.
-func (s *site) train(ctx context.Context, budget string) ([]string, error) {
+// profiled gives the flags of a guided build with a profile of the training work, and a budget if there is one.
+func (s *site) profiled(ctx context.Context, budget string) ([]string, error) {
 	trainer := s.guarded("trainer", "--guard=guided", "--guard-count")
 	if _, err := trainer.make(ctx); err != nil {
 		return nil, err
 	}
-	_, err := trainer.script(ctx, s.subject.train)
-	return []string{"--guard=guided", "--guard-budget", budget, "--guard-profile", trainer.profile()}, err
+	_, err := trainer.script(ctx, s.train)
+	flags := []string{"--guard=guided", "--guard-profile", trainer.profile()}
+	if budget != "" {
+		flags = append(flags, "--guard-budget", budget)
+	}
+	return flags, err
 }

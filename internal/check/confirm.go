@@ -64,7 +64,7 @@ func (o *outcome) admit(seen sighting, scanned int, files *sources) int {
 	if at < 0 {
 		if at = slices.IndexFunc(findings[scanned:], func(other finding.Finding) bool { return crash.SameBug(other, f) }); at < 0 {
 			f.Evidence = slices.Clone(f.Evidence)
-			o.Report.Findings, o.Entries = append(findings, f), append(o.Entries, seen.Entry)
+			o.Report.Findings, o.Entries = append(o.Report.Findings, f), append(o.Entries, seen.Entry)
 			return len(findings)
 		}
 		at += scanned

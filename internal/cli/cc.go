@@ -52,7 +52,7 @@ func compilerCommand(console *console, name, language string) *cobra.Command {
 		case instead != nil:
 			return fmt.Errorf("cannot run %s: %w", instead[0], syscall.Exec(instead[0], instead, os.Environ()))
 		}
-		return exitCode(code)
+		return exitCodeError(code)
 	}
 	return cmd
 }

@@ -25,10 +25,10 @@ const (
 // errFindings ends a command that has shown findings which count.
 var errFindings = errors.New("findings were reported")
 
-// exitCode ends a command that passes on a program's code.
-type exitCode int
+// exitCodeError ends a command that passes on a program's code.
+type exitCodeError int
 
-func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+func (c exitCodeError) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
 // Main runs the command that the process's arguments name, and returns its exit code.
 func Main() (code int) {
@@ -49,7 +49,7 @@ func Main() (code int) {
 		root.SetArgs(append([]string{strings.TrimPrefix(name, "memward-")}, os.Args[1:]...))
 	}
 	err := root.ExecuteContext(ctx)
-	switch passed, passes := errors.AsType[exitCode](err); {
+	switch passed, passes := errors.AsType[exitCodeError](err); {
 	case err == nil:
 		return exitClean
 	case passes:

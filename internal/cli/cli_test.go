@@ -16,7 +16,8 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"memward": func() { os.Exit(Main()) }})
+	run := func() { os.Exit(Main()) }
+	testscript.Main(m, map[string]func(){"memward": run, "memward-cc": run, "memward-c++": run})
 }
 
 // TestScripts runs the usage examples in testdata, with the real clang and Z3.

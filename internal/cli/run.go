@@ -56,7 +56,7 @@ func runCommand(console *console) *cobra.Command {
 		if err := showRun(output, result, viewOptions(job.Settings, job.Dir)); err != nil {
 			console.fail(err.Error())
 		}
-		return exitCode(result.Stats.Runs[0].ExitCode)
+		return exitCodeError(result.Stats.Runs[0].ExitCode)
 	}
 	return cmd
 }

@@ -129,7 +129,7 @@ func TestPartialReports(t *testing.T) {
 	for name, c := range map[string]struct{ log, want string }{
 		"no report":        {"hello\n    #0 0x1 in main /a.c:1\n", ""},
 		"heading alone":    {"==1==ERROR: AddressSanitizer: heap-use-after-free on addr", "use-after-free 0"},
-		"cut by another":   {whole[:strings.Index(whole, "freed")] + leak("f:5"), "use-after-free 1 use; leak 5 f, allocated 5"},
+		"cut by another":   {strings.Split(whole, "freed")[0] + leak("f:5"), "use-after-free 1 use; leak 5 f, allocated 5"},
 		"thread's stack":   {whole + "Thread T1 created by T0 here:\n" + stack("main:9"), "use-after-free 1 use, freed 2"},
 		"empty free stack": {useAfterFree("use:1", "") + "Thread T1 created by T0 here:\n" + stack("main:9"), "use-after-free 1 use"},
 		"unknown error":    {"==1==ERROR: AddressSanitizer: novel-error\n" + stack("f:1"), "runtime-error 1 f"},

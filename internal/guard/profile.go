@@ -110,9 +110,10 @@ func (p *Profile) affordable(budget float64) int64 {
 	for _, counts := range p.files {
 		checks += budget * float64(counts.Work) / checkWork
 		for i, flags := range counts.flags {
-			if flags == keptBySound|isSuspect {
+			switch flags {
+			case keptBySound | isSuspect:
 				checks -= float64(counts.Reached[i])
-			} else if flags == keptBySound {
+			case keptBySound:
 				runs = append(runs, counts.Reached[i])
 			}
 		}

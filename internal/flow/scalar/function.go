@@ -108,8 +108,8 @@ func (f *Function) sweep(combine func(id int32, old, now Range) Range) (settled 
 	settled = true
 	for _, index := range f.Loops.Order {
 		for id := f.Blocks[index].First; id < f.Blocks[index].End; id++ {
-			in, now := &f.Instrs[id], Nothing()
-			switch {
+			var now Range
+			switch in := &f.Instrs[id]; {
 			case !isNumber(in.Shape):
 				continue
 			case in.Op == ir.Phi:

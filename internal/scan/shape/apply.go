@@ -200,7 +200,7 @@ func (a *application) produce(image Chunk, frames []frame) bool {
 		if image.From&(1<<i) == 0 {
 			continue
 		}
-		ok := true
+		var ok bool
 		if c.From |= f.from; first {
 			extra, first = f.payloads, false
 		} else if extra, ok = joinPayloads(extra, f.payloads, a.t.grown); !ok {
