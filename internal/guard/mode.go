@@ -28,7 +28,9 @@ func (u *unit) chooseModes(f *function, coldest int64) {
 			runs = u.counts.Reached[s.number]
 		}
 		switch s.Verdict = u.Verdict(chain); {
-		case s.Reason == proof.InBounds, s.Verdict == finding.Suspect, runs >= 0 && runs <= coldest:
+		case s.Reason == proof.InBounds, s.Reason == proof.Hoisted, s.Reason == proof.Ranged: // cheaper than a counter
+			continue
+		case s.Verdict == finding.Suspect, runs >= 0 && runs <= coldest:
 			continue
 		case s.Verdict != finding.Clean:
 			s.Mode, s.Why = Sampled, "the scan did not follow every path to it, or does not know its object"
