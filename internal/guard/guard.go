@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 
@@ -121,11 +122,21 @@ func (u *unit) explain(f *function, outcome proof.Outcome) string {
 	return fmt.Sprintf("%s %s:%d", outcome.Note, filepath.Base(at.File), at.Line)
 }
 
+// readOptionsAtStart adds a constructor that runs after ASan's own, and before the program's.
+func (u *unit) readOptionsAtStart() error {
+	if u.Verdict == nil && !u.Count {
+		return nil
+	}
+	return u.editor.Link(fmt.Appendf(nil, `
+		@llvm.global_ctors = appending global [1 x { i32, ptr, ptr }] [{ i32, ptr, ptr } { i32 2, ptr @%[1]sread_options, ptr null }]
+		declare void @%[1]sread_options()`, privatePrefix))
+}
+
 func (u *unit) rewrite() error {
 	if err := u.editor.Link(u.Runtime); err != nil {
 		return err
 	}
-	if err := u.addCounters(); err != nil {
+	if err := errors.Join(u.addCounters(), u.readOptionsAtStart()); err != nil {
 		return err
 	}
 	for _, f := range u.functions {

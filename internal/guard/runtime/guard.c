@@ -11,6 +11,7 @@ unsigned long fwrite(const void *, unsigned long, unsigned long, file *);
 int fclose(file *);
 
 // Callers keep their registers across these rare calls. Before clang 17 that would lose the result too.
+// They must not call the C library, which clears the upper halves of AVX registers.
 #if __clang_major__ >= 17
 #define KEEPS_REGISTERS __attribute__((preserve_all))
 #else
@@ -54,7 +55,7 @@ struct options {
 };
 
 // One for all the objects of a program or library. The name changes with the layout.
-__attribute__((weak, visibility("hidden"))) struct options __guard_options_1;
+__attribute__((weak, visibility("hidden"))) struct options __guard_options_1 = {0, 200, 1000, "memward.profile"};
 
 static int ends_option(char c) { return c == 0 || c == ':' || c == ',' || c == ' '; }
 
@@ -75,27 +76,21 @@ static int read_count(const char *text, long *count) {
   return 1;
 }
 
-// Threads may race here, and then store the same values.
-KEEPS_REGISTERS __attribute__((cold, noinline)) static void read_options(void) {
-  struct options read = {0, 200, 1000, "memward.profile"};
+// A constructor of each object that samples or counts.
+void __memward_read_options(void) {
+  struct options *chosen = &__guard_options_1;
+  if (chosen->ready++) return;
   for (const char *text = getenv("MEMWARD_OPTIONS"); text && *text;) {
     int length = 0;
     while (!ends_option(text[length])) length++;
     if (after(text, "profile=")) {
-      read.profile = after(text, "profile="); // a path may hold anything, so it comes last
+      chosen->profile = after(text, "profile="); // a path may hold anything, so it comes last
       break;
     }
-    if (length && !read_count(after(text, "sample="), &read.sample) && !read_count(after(text, "first="), &read.first))
+    if (length && !read_count(after(text, "sample="), &chosen->sample) && !read_count(after(text, "first="), &chosen->first))
       dprintf(2, "memward: MEMWARD_OPTIONS: cannot use '%.*s'\n  Give sample=N, first=N or profile=FILE\n", length, text);
     text += length ? length : 1;
   }
-  __guard_options_1 = read;
-  __atomic_store_n(&__guard_options_1.ready, 1, __ATOMIC_RELEASE);
-}
-
-static const struct options *options(void) {
-  if (!__atomic_load_n(&__guard_options_1.ready, __ATOMIC_ACQUIRE)) read_options();
-  return &__guard_options_1;
 }
 
 // A thread's count for one stretch of code.
@@ -103,7 +98,7 @@ struct turn { long unchecked, checked; };
 
 // Called as a stretch is about to run checked. Gives the runs that then go unchecked.
 KEEPS_REGISTERS long __memward_next(struct turn *turn, long limited) {
-  const struct options *chosen = options();
+  const struct options *chosen = &__guard_options_1;
   if (++turn->checked < chosen->first) return turn->unchecked = 0;
   if (limited || !chosen->sample) return turn->unchecked = INT64_MAX;
   // The gap grows with the count, so only the hottest code gets the widest.
@@ -117,7 +112,7 @@ KEEPS_REGISTERS long __memward_next(struct turn *turn, long limited) {
 // Appends an object's counts to the profile in one write, so that processes can share the file.
 void __memward_save(const void *counts, unsigned long size) {
   enum { unbuffered = 2 };
-  file *profile = fopen(options()->profile, "a");
+  file *profile = fopen(__guard_options_1.profile, "a");
   int saved = profile && !setvbuf(profile, 0, unbuffered, 0) && fwrite(counts, size, 1, profile) == 1;
-  if ((profile && fclose(profile)) || !saved) dprintf(2, "memward: cannot write the profile %s: %m\n", options()->profile);
+  if ((profile && fclose(profile)) || !saved) dprintf(2, "memward: cannot write the profile %s: %m\n", __guard_options_1.profile);
 }
