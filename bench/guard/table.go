@@ -12,13 +12,14 @@ type subject struct {
 	build string
 }
 
-// chess has the engine search to a depth after some moves. It must not be told to quit before it has answered.
+// chess has the engine search to a depth after some moves. Its xboard front end sometimes hangs as it starts, and
+// under UCI "quit" crashes, so a bad position ends it: that calls exit, which saves the profile.
 const chess = `search() {
 		rm -f $OBJ/answers; mkfifo $OBJ/answers
 		{ exec 3<$OBJ/answers
-			for command in 'book off' easy force $2 "depth $1" go; do echo "$command"; sleep 0.05; done
-			sed -n '/^My move is/{p;q}' <&3 >$OBJ/move; echo quit; cat <&3 >/dev/null; } | $OBJ/prog --xboard >$OBJ/answers
-		cat $OBJ/move
+			printf 'position startpos moves %s\ngo depth %s\n' "$2" $1
+			sed -n '/^bestmove/{p;q}' <&3 >$OBJ/move; echo 'position fen ?'; cat <&3 >/dev/null; } | $OBJ/prog --uci >$OBJ/answers || true
+		grep . $OBJ/move
 	}
 	`
 

@@ -25,13 +25,15 @@ const (
 	denseInstrs = 8
 )
 
+func (u *unit) isHot(s *site) bool { return u.counts != nil && u.counts.Reached[s.number] > coldRuns }
+
 // prefersCallbacks reports whether small code is worth more to a function than quick checks:
 // it is cold, or, with no profile to tell, dense and free of loops.
 func (u *unit) prefersCallbacks(f *function) bool {
 	if u.counts != nil {
 		reached := slices.ContainsFunc(f.sites, func(s *site) bool { return u.counts.Reached[s.number] > 0 })
 		if reached { // of code that the profile missed, it says nothing
-			return !slices.ContainsFunc(f.sites, func(s *site) bool { return u.counts.Reached[s.number] > coldRuns })
+			return !slices.ContainsFunc(f.sites, u.isHot)
 		}
 	}
 	kept := 0

@@ -8,13 +8,15 @@ import (
 	"github.com/memward/memward/internal/llvm"
 )
 
-// sampling divides a function into stretches without cycles. A counter at the start of each sends some of its runs
+// sampling divides a function into stretches whose only cycles are short loops. A counter at the start of each sends some of its runs
 // through a copy that has the checks, so one count serves them all.
 type sampling struct {
 	*ir.Function
 	body       *llvm.Body
 	loops      *graph.Forest
 	dominators *graph.DominatorTree
+	// short marks the loops that need no counter of their own.
+	short []bool
 	// starts marks the instructions at which a stretch starts.
 	starts []bool
 	// ahead is the most frequent mode of the checks that the stretch can still reach from an instruction, or "".
@@ -33,6 +35,15 @@ func (u *unit) addSampling(f *function, code *ir.Function) {
 		return
 	}
 	s := newSampling(code, u.editor.Body(f.index))
+	if u.counts != nil {
+		s.findShortLoops(func(id int32) int64 {
+			if i, ok := pending[s.body.At(id)]; ok {
+				return u.counts.Reached[f.remaining[i].site.number]
+			}
+			return 0
+		})
+	}
+	s.findStarts()
 	s.lookAhead(func(id int32) Mode {
 		if i, ok := pending[s.body.At(id)]; ok {
 			return f.remaining[i].site.Mode
@@ -55,7 +66,7 @@ func (u *unit) addSampling(f *function, code *ir.Function) {
 	for id := range int32(len(code.Instrs)) {
 		r, isCheck := checks[s.body.At(id)]
 		if call, copied := copies[id]; isCheck && copied {
-			f.remaining = append(f.remaining, remaining{site: r.site, call: call})
+			f.remaining = append(f.remaining, remaining{site: r.site, call: call, inline: u.isHot(r.site)})
 		}
 		if r.sometimes {
 			s.body.Erase(r.call)
@@ -69,22 +80,50 @@ func newSampling(code *ir.Function, body *llvm.Body) *sampling {
 		Function: code, body: body, loops: graph.Loops(successors), dominators: graph.Dominators(successors),
 		starts: make([]bool, len(code.Instrs)), ahead: make([]Mode, len(code.Instrs)),
 	}
+	s.short = make([]bool, len(s.loops.Loops))
+	return s
+}
+
+// findShortLoops finds those that the profile shows to be entered often and left soon, from the runs of the sampled
+// checks in them and before them.
+func (s *sampling) findShortLoops(runsAt func(id int32) int64) {
+	const fewIterations = 16
+	runs := make([]int64, len(s.Blocks))
+	for id := range s.Instrs {
+		runs[s.Instrs[id].Block] = max(runs[s.Instrs[id].Block], runsAt(int32(id)))
+	}
+	for index, loop := range s.loops.Loops {
+		var inside, before int64
+		for _, block := range loop.Nodes {
+			inside = max(inside, runs[block])
+		}
+		for block := s.dominators.Parent[loop.Header]; block != graph.None && s.loops.LoopOf[block] == loop.Parent && before == 0; block = s.dominators.Parent[block] {
+			before = runs[block]
+		}
+		s.short[index] = before > coldRuns && inside > 0 && inside <= fewIterations*before
+	}
+}
+
+func (s *sampling) findStarts() {
 	for _, index := range s.loops.Order {
-		block := code.Blocks[index]
+		block := s.Blocks[index]
 		starts := index == 0 || slices.ContainsFunc(block.Preds, func(pred int32) bool { return s.cuts(pred, index) })
 		for id := block.First; id < block.End; id++ {
-			if in := &code.Instrs[id]; in.Op != ir.Phi {
+			if in := &s.Instrs[id]; in.Op != ir.Phi {
 				s.starts[id], starts = starts, !copyable(in)
 			}
 		}
 	}
-	return s
 }
 
-// cuts reports whether an edge ends a stretch: it goes round a loop, leaves one, or cannot be copied.
+// cuts reports whether an edge ends a stretch: it goes round a loop that is not short, leaves one, or cannot be copied.
 func (s *sampling) cuts(from, to int32) bool {
-	loop := s.loops.LoopOf[from]
-	return s.loops.Position[to] <= s.loops.Position[from] || loop != graph.None && !s.loops.Contains(loop, to) || !copyable(&s.Instrs[s.Blocks[from].End-1])
+	for loop := s.loops.LoopOf[from]; loop != graph.None; loop = s.loops.Loops[loop].Parent {
+		if !s.short[loop] && (to == s.loops.Loops[loop].Header || !s.loops.Contains(loop, to)) {
+			return true
+		}
+	}
+	return !copyable(&s.Instrs[s.Blocks[from].End-1])
 }
 
 func copyable(in *ir.Instr) bool {
@@ -92,6 +131,13 @@ func copyable(in *ir.Instr) bool {
 }
 
 func (s *sampling) lookAhead(modeAt func(id int32) Mode) {
+	for known := []Mode(nil); !slices.Equal(known, s.ahead); {
+		known = slices.Clone(s.ahead)
+		s.walkBack(modeAt)
+	}
+}
+
+func (s *sampling) walkBack(modeAt func(id int32) Mode) {
 	for _, index := range slices.Backward(s.loops.Order) {
 		block := s.Blocks[index]
 		for id := block.End - 1; id >= block.First; id-- {

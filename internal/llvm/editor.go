@@ -11,22 +11,22 @@ import (
 
 // editAPI lists the functions that only an Editor calls.
 type editAPI struct {
-	LinkModules2, VerifyModule, WriteBitcodeToFile, AppendModuleInlineAsm               fn
-	CreatePassBuilderOptions, DisposePassBuilderOptions, RunPasses, GetErrorMessage     fn
-	GetNamedFunction, GetNamedGlobal, AddFunction, AddGlobal, GetParam, GetValueName    fn
-	SetLinkage, SetInitializer, SetThreadLocal, SetAlignment, GetFunctionCallConv       fn
-	SetInstructionCallConv, CreateEnumAttribute, AddCallSiteAttribute                   fn
-	FunctionType, VoidTypeInContext, PointerTypeInContext, ArrayType, ConstNull         fn
-	GetFirstUse, GetNextUse, GetUser, SetOperand, ReplaceAllUsesWith                    fn
-	GetInstructionParent, GetBasicBlockTerminator, SetSuccessor, AddIncoming            fn
-	InsertBasicBlockInContext, AppendBasicBlockInContext, BasicBlockAsValue             fn
-	InstructionClone, InstructionRemoveFromParent, InstructionEraseFromParent           fn
-	CreateBuilderInContext, DisposeBuilder, InsertIntoBuilder, SetCurrentDebugLocation2 fn
-	PositionBuilderAtEnd, PositionBuilderBefore, DILocationGetInlinedAt                 fn
-	BuildAlloca, BuildLoad2, BuildStore, BuildBinOp, BuildICmp, BuildSelect, BuildPhi   fn
-	BuildIntCast2, BuildPtrToInt, BuildIntToPtr, BuildCall2                             fn
-	BuildBr, BuildCondBr, BuildUnreachable                                              fn
-	GetMDKindIDInContext, MDStringInContext2, MDNodeInContext2, SetMetadata             fn
+	LinkModules2, VerifyModule, WriteBitcodeToFile, AppendModuleInlineAsm                           fn
+	CreatePassBuilderOptions, DisposePassBuilderOptions, RunPasses, GetErrorMessage                 fn
+	GetNamedFunction, GetNamedGlobal, AddFunction, AddGlobal, GetParam, GetValueName                fn
+	SetLinkage, SetInitializer, SetThreadLocal, SetAlignment, GetFunctionCallConv                   fn
+	SetInstructionCallConv, CreateEnumAttribute, AddCallSiteAttribute                               fn
+	FunctionType, VoidTypeInContext, PointerTypeInContext, ArrayType, ConstNull                     fn
+	GetFirstUse, GetNextUse, GetUser, SetOperand, ReplaceAllUsesWith                                fn
+	GetInstructionParent, GetBasicBlockTerminator, SetSuccessor, AddIncoming                        fn
+	InsertBasicBlockInContext, AppendBasicBlockInContext, BasicBlockAsValue                         fn
+	InstructionClone, InstructionRemoveFromParent, InstructionEraseFromParent                       fn
+	CreateBuilderInContext, DisposeBuilder, InsertIntoBuilder, SetCurrentDebugLocation2, IsConstant fn
+	PositionBuilderAtEnd, PositionBuilderBefore, DILocationGetInlinedAt                             fn
+	BuildAlloca, BuildLoad2, BuildStore, BuildBinOp, BuildICmp, BuildSelect, BuildPhi               fn
+	BuildIntCast2, BuildPtrToInt, BuildIntToPtr, BuildCall2                                         fn
+	BuildBr, BuildCondBr, BuildUnreachable                                                          fn
+	GetMDKindIDInContext, MDStringInContext2, MDNodeInContext2, SetMetadata                         fn
 }
 
 // Editor changes one module, in the calling process. It is for one goroutine.

@@ -17,6 +17,9 @@ func (b *Body) Fork(tests map[int32][]Test, stays []bool) map[int32]Instruction 
 	for index := range b.code.Blocks {
 		f.cut(int32(index))
 	}
+	for _, value := range slices.Backward(f.copiedValues()) {
+		f.sinkOffset(value)
+	}
 	for _, value := range f.copiedValues() {
 		f.demote(value)
 	}
@@ -95,6 +98,32 @@ func (f *forking) copiedValues() (values []ref) {
 		}
 	}
 	return values
+}
+
+// sinkOffset works out a constant offset from a pointer again in each piece that uses it. There it becomes part of
+// an access, where the value of two versions would need a register.
+func (f *forking) sinkOffset(value ref) {
+	if f.GetInstructionOpcode.number(value) != opGetElementPtr {
+		return
+	}
+	for i := 1; i < f.GetNumOperands.number(value); i++ {
+		if !f.IsConstant.test(f.operand(value, i)) {
+			return
+		}
+	}
+	for _, user := range f.users(value) {
+		if f.GetInstructionParent.call(user) == f.GetInstructionParent.call(value) || f.isPhi(user) {
+			continue
+		}
+		for i := range f.GetNumOperands.number(user) {
+			if f.operand(user, i) == value {
+				clone := f.InstructionClone.call(value)
+				f.PositionBuilderBefore.call(f.builder, user)
+				f.InsertIntoBuilder.call(f.builder, clone)
+				f.SetOperand.call(user, uintptr(i), clone)
+			}
+		}
+	}
 }
 
 // demote sends a value through a slot to its users in other pieces, which may get it from either version.

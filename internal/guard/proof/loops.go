@@ -139,7 +139,7 @@ func (p *prover) hoistTogether(reaches []reach) {
 	if whole.isPoint() {
 		cost = (shadow.NewWindow(points.probes).Cost() + readableCost) * loop.entries
 	} else if !loop.exit.Only {
-		saving /= 2
+		saving /= 4 // a search tends to end soon
 	}
 	if saving < cost+leastGain*loop.entries {
 		return

@@ -101,12 +101,15 @@ KEEPS_REGISTERS long __memward_next(struct turn *turn, long limited) {
   const struct options *chosen = &__guard_options_1;
   if (++turn->checked < chosen->first) return turn->unchecked = 0;
   if (limited || !chosen->sample) return turn->unchecked = INT64_MAX;
+  // Each switch between the copies is a mispredicted branch, so checked runs come in bursts.
+  enum { burst = 8 };
+  if (turn->checked % burst) return turn->unchecked = 0;
   // The gap grows with the count, so only the hottest code gets the widest.
   long gap = turn->checked < chosen->first * chosen->sample ? turn->checked / chosen->first : chosen->sample;
   // A fixed gap could keep missing the same iteration. The address differs between processes.
   uint64_t noise = ((uintptr_t)turn + (uint64_t)turn->checked) * 0x9e3779b97f4a7c15;
   noise = (noise ^ noise >> 32) * 0xd6e8feb86659fd93 >> 32;
-  return turn->unchecked = (long)(noise * (uint64_t)(2 * gap - 1) >> 32);
+  return turn->unchecked = (long)(noise * (uint64_t)(2 * burst * (gap - 1) + 1) >> 32);
 }
 
 // Appends an object's counts to the profile in one write, so that processes can share the file.
