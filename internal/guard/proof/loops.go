@@ -17,7 +17,7 @@ const (
 	// widestGap is the most bytes between accesses that share a range.
 	widestGap = 256
 	// Machine instructions, roughly.
-	readableCost, rangeCost, countCost, callCost = 3, 12, 4, 20
+	readableCost, rangeCost, countCost, callCost = 3, 12, 4, 30
 )
 
 // reach is all that a check may touch while a loop runs: Size bytes from each address of a walk.
@@ -40,7 +40,7 @@ func (r reach) cost() float64 {
 	case r.Step != 0:
 		cost = rangeCost + countCost
 	case r.size > shadow.ShortRange:
-		cost = callCost + float64(r.size)/32
+		cost = callCost + float64(r.size)/16
 	case r.table:
 		cost = rangeCost
 	}

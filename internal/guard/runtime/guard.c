@@ -25,20 +25,26 @@ int fclose(file *);
 
 typedef uint64_t __attribute__((aligned(1), may_alias)) word;
 
+static uint64_t four_words(const int8_t *at) {
+  const word *words = (const word *)at;
+  return words[0] | words[1] | words[2] | words[3];
+}
+
 // Whether every byte of a range is addressable. The range may be nonsense.
 KEEPS_REGISTERS long __memward_addressable(uintptr_t start, uintptr_t length) {
   uintptr_t last = start + length - 1;
   if (last < start || (start >= HIGH_START ? last >= HIGH_END : last >= LOW_END)) return 0;
   const int8_t *at = SHADOW(start), *end = SHADOW(last);
-  for (; end - at >= 32; at += 32) {
-    const word *words = (const word *)at;
-    if (words[0] | words[1] | words[2] | words[3]) return 0;
+  uint64_t poison = 0;
+  // The last read overlaps those before it, which saves a loop over what is left.
+  if (end - at >= 32) {
+    for (poison = four_words(end - 32); end - at > 32 && !poison; at += 32) poison = four_words(at);
+  } else if (end - at >= 8) {
+    for (poison = *(const word *)(end - 8); end - at > 8; at += 8) poison |= *(const word *)at;
+  } else {
+    for (; at < end; at++) poison |= (uint8_t)*at;
   }
-  for (; end - at >= 8; at += 8)
-    if (*(const word *)at) return 0;
-  for (; at < end; at++)
-    if (*at) return 0;
-  return *end == 0 || (int8_t)(last & 7) < *end;
+  return !poison && (*end == 0 || (int8_t)(last & 7) < *end);
 }
 
 struct measure { long count, tried; };
