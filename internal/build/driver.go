@@ -21,6 +21,12 @@ func MayCompile(args []string) bool {
 		})
 }
 
+// RecordsItself reports whether the driver is to write an entry for a compile database, which it does only in a real run.
+func RecordsItself(args []string) bool {
+	return !slices.Contains(args, "-") &&
+		slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-MJ") || arg == "-gen-cdb-fragment-path" })
+}
+
 // Steps asks clang's driver what it would run, with its temporary files in scratch. It also gives what the driver would
 // print. It reports false if the driver has more to say than warnings, which it does best when it is run for real.
 func Steps(ctx context.Context, driver string, args []string, scratch string) (steps []Step, messages string, ok bool) {
@@ -117,20 +123,33 @@ func (s Step) AddsChecks() bool {
 			func(option string) bool { return strings.HasPrefix(word, option) })
 	})
 	// With -save-temps the optimiser's step starts from bitcode.
-	return sanitizes && !unusual && (language == C || language == CXX || s[len(s)-2] == "ir" && slices.Contains(s, "-save-temps=cwd")) &&
+	return sanitizes && !unusual && (language == C || language == CXX || s[len(s)-2] == "ir" && (slices.Contains(s, "-save-temps=cwd") || slices.Contains(s, "-save-temps=obj"))) &&
 		strings.HasPrefix(triple, "x86_64-") && (strings.HasSuffix(triple, "-linux-gnu") || strings.HasSuffix(triple, "-linux"))
 }
 
 // UpToChecks is the first half of a step that AddsChecks: all but the code generator. Each check is left as a call.
 func (s Step) UpToChecks(bitcode string) Step {
-	first := slices.DeleteFunc(slices.Clone(s), isCodeAction)
-	first[slices.Index(first, "-o")+1] = bitcode
+	first := slices.DeleteFunc(s.WritingTo(bitcode), isCodeAction)
 	return slices.Insert(first, len(first)-3, "-emit-llvm-bc", "-mllvm", "-asan-instrumentation-with-call-threshold=0")
 }
 
-// FromChecks is the second half: the code generator alone.
-func (s Step) FromChecks(bitcode string) Step {
-	return slices.Concat(s[:len(s)-3], Step{"-disable-llvm-passes", "-Wno-unknown-warning-option", "-x", "ir", bitcode})
+// FromChecks is the second half: the code generator alone. It leaves the first half's records as they are.
+func (s Step) FromChecks(bitcode string) (second Step) {
+	for at := 0; at < len(s)-3; at++ {
+		if slices.Contains([]string{"-serialize-diagnostic-file", "-opt-record-file"}, s[at]) {
+			at++
+		} else if !strings.HasPrefix(s[at], "-ftime-trace") {
+			second = append(second, s[at])
+		}
+	}
+	return append(second, "-disable-llvm-passes", "-Wno-unknown-warning-option", "-x", "ir", bitcode)
+}
+
+// WritingTo is the step with another output.
+func (s Step) WritingTo(path string) Step {
+	other := slices.Clone(s)
+	other[slices.Index(other, "-o")+1] = path
+	return other
 }
 
 // UnitOf gives a source as a compiler run in dir with some arguments sees it. It reports false if that compiles no such file.

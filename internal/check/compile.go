@@ -4,14 +4,12 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/memward/memward/internal/build"
 	"github.com/memward/memward/internal/guard"
@@ -70,6 +68,9 @@ func Compile(ctx context.Context, job Compilation) (code int, instead []string, 
 	if err := c.prepare(ctx); err != nil {
 		return 0, nil, err
 	}
+	if build.RecordsItself(job.Args) {
+		_ = exec.CommandContext(ctx, c.command[0], c.command[1:]...).Run() // any fault recurs below, with its message
+	}
 	fmt.Fprint(os.Stderr, messages)
 	code, err = c.runAll(ctx, steps)
 	return code, nil, err
@@ -118,7 +119,7 @@ func (c *compilation) runAll(ctx context.Context, steps []build.Step) (code int,
 			if step.AddsChecks() {
 				status, err = c.runGuarded(ctx, step, filepath.Join(c.scratch, strconv.Itoa(number)+".bc"))
 			} else {
-				status, err = runStep(ctx, step)
+				status, err = runStep(ctx, step, os.Stderr)
 			}
 			// An old result must not pass for this one. It may be a device, such as /dev/null.
 			if info, absent := os.Stat(step.Output()); (status != 0 || err != nil) && absent == nil && info.Mode().IsRegular() {
@@ -133,45 +134,6 @@ func (c *compilation) runAll(ctx context.Context, steps []build.Step) (code int,
 		}
 	}
 	return code, nil
-}
-
-func (c *compilation) runGuarded(ctx context.Context, step build.Step, bitcode string) (code int, err error) {
-	if code, err = runStep(ctx, step.UpToChecks(bitcode)); code != 0 || err != nil {
-		return code, err
-	}
-	options := c.options
-	if c.Settings.Guard.Level == settings.GuardGuided {
-		if options.Verdict, err = c.verdictsFor(ctx, step.Source()); err != nil {
-			return 0, err
-		}
-	}
-	guarded := bitcode + ".guarded"
-	if _, err := guard.Instrument(c.library, bitcode, guarded, options); err != nil {
-		c.Observer.Warn(fmt.Sprintf("%s keeps all of ASan's checks: %v\n  Please report it, with the file", step.Source(), err))
-		guarded = bitcode
-	}
-	return runStep(ctx, step.FromChecks(guarded))
-}
-
-// runStep gives the code that the driver would exit with.
-func runStep(ctx context.Context, step build.Step) (code int, err error) {
-	cmd := exec.CommandContext(ctx, step[0], step[1:]...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	err = cmd.Run()
-	exit, ran := errors.AsType[*exec.ExitError](err)
-	switch {
-	case err == nil || ctx.Err() != nil:
-		return 0, ctx.Err()
-	case !ran || !exit.Exited():
-		return 0, fmt.Errorf("cannot run %s: %w\n  To see whether clang alone fails too, build with --guard=full", step[0], err)
-	case !step.IsClang():
-		tool := "linker"
-		if strings.HasSuffix(step[0], "as") {
-			tool = "assembler"
-		}
-		fmt.Fprintf(os.Stderr, "clang: error: %s command failed with exit code %d (use -v to see invocation)\n", tool, exit.ExitCode())
-	}
-	return exit.ExitCode(), nil
 }
 
 func readProfile(path string) (*guard.Profile, error) {

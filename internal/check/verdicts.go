@@ -12,6 +12,7 @@ import (
 
 	"github.com/memward/memward/internal/build"
 	"github.com/memward/memward/internal/finding"
+	"github.com/memward/memward/internal/guard"
 	"github.com/memward/memward/internal/ir"
 	"github.com/memward/memward/internal/scan"
 	"github.com/memward/memward/internal/workspace"
@@ -84,7 +85,7 @@ func recallVerdicts(ctx context.Context, dir string, unit build.Unit) finding.Ve
 }
 
 // verdictsFor gives the verdicts on a source's accesses: the latest scan's, or else those of a scan of this file alone.
-func (c *compilation) verdictsFor(ctx context.Context, source string) (func([]finding.Location) finding.Verdict, error) {
+func (c *compilation) verdictsFor(ctx context.Context, source string) (guard.Verdicts, error) {
 	var verdicts finding.Verdicts
 	if unit, isFile := build.UnitOf(c.Dir, c.asScanned(), source); isFile {
 		if verdicts = recallVerdicts(ctx, c.Settings.Workspace, unit); verdicts == nil {
@@ -94,13 +95,24 @@ func (c *compilation) verdictsFor(ctx context.Context, source string) (func([]fi
 			}
 		}
 	}
-	files := newSources(nil)
-	return func(chain []finding.Location) finding.Verdict {
-		for i := range chain {
-			chain[i].File = files.realPath(chain[i].File)
-		}
-		return verdicts.Of(chain)
-	}, nil
+	return byRealPath{verdicts, newSources(nil)}, nil
+}
+
+// byRealPath answers for files however the compiler has named them.
+type byRealPath struct {
+	verdicts finding.Verdicts
+	files    *sources
+}
+
+func (v byRealPath) Of(chain []finding.Location) finding.Verdict {
+	for i := range chain {
+		chain[i].File = v.files.realPath(chain[i].File)
+	}
+	return v.verdicts.Of(chain)
+}
+
+func (v byRealPath) SuspectBetween(file string, first, last int) bool {
+	return v.verdicts.SuspectBetween(v.files.realPath(file), first, last)
 }
 
 // asScanned is the command as a scan of the build would have seen it.

@@ -31,4 +31,14 @@ func (v Verdicts) Of(chain []Location) Verdict {
 	return Unexplored
 }
 
+// SuspectBetween reports whether a file has a suspect on some lines.
+func (v Verdicts) SuspectBetween(file string, first, last int) bool {
+	for place, verdict := range v[file] {
+		if verdict == Suspect && first <= int(place[0]) && int(place[0]) <= last {
+			return true
+		}
+	}
+	return false
+}
+
 func placeOf(at Location) Place { return Place{int32(at.Line), int32(at.Column)} }

@@ -3,6 +3,7 @@ package guard
 import (
 	"github.com/memward/memward/internal/graph"
 	"github.com/memward/memward/internal/guard/proof"
+	"github.com/memward/memward/internal/ir"
 	"github.com/memward/memward/internal/llvm"
 )
 
@@ -21,6 +22,7 @@ func (u *unit) addTests(f *function) {
 	}
 	var copies map[int32]llvm.Instruction
 	if len(tests) > 0 {
+		f.distrustRanges()
 		copies = f.body.Fork(tests, stays)
 	}
 	callbacks := u.prefersCallbacks(f)
@@ -36,6 +38,15 @@ func (u *unit) addTests(f *function) {
 			f.body.Erase(call)
 		default:
 			f.remaining = append(f.remaining, remaining{site: s, call: call, inline: oftenRun[s.ID] && !callbacks})
+		}
+	}
+}
+
+// distrustRanges keeps the code generator from settling a test by the type of what was loaded, which may be corrupt.
+func (f *function) distrustRanges() {
+	for id := range int32(len(f.Instrs)) {
+		if f.Instrs[id].Op == ir.Load {
+			f.body.Forget(f.body.At(id), "range")
 		}
 	}
 }

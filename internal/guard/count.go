@@ -44,9 +44,8 @@ func (u *unit) addCounters() error {
 	for _, b := range record {
 		content = fmt.Appendf(content, `\%02X`, b)
 	}
-	return u.editor.Link(fmt.Appendf(nil, `
+	return u.editor.Link(fmt.Appendf(scheduled("dtors", 1, "at_exit"), `
 		@%[1]scounts = global [%[2]d x i8] c"%[3]s", align 8
-		@llvm.global_dtors = appending global [1 x { i32, ptr, ptr }] [{ i32, ptr, ptr } { i32 1, ptr @%[1]sat_exit, ptr null }]
 		declare void @%[1]ssave(ptr, i64)
 		define void @%[1]sat_exit() {
 			call void @%[1]ssave(ptr @%[1]scounts, i64 %[2]d)

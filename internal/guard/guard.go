@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/memward/memward/internal/finding"
 	"github.com/memward/memward/internal/guard/proof"
 	"github.com/memward/memward/internal/ir"
 	"github.com/memward/memward/internal/llvm"
@@ -13,8 +12,8 @@ import (
 
 // Options says how to guard a file.
 type Options struct {
-	// Verdict, if set, makes the build guided. It is given an access's place, then the calls that it was inlined through.
-	Verdict func(chain []finding.Location) finding.Verdict
+	// Verdicts, if set, makes the build guided.
+	Verdicts Verdicts
 	// Profile may be nil. Budget is the share of the profiled work that checks may add, or 0.
 	Profile *Profile
 	Budget  float64
@@ -46,30 +45,30 @@ type function struct {
 }
 
 // Instrument decides on the checks in the bitcode file input, and writes the result to output.
-func Instrument(library *llvm.Library, input, output string, options Options) (*Ledger, error) {
+func Instrument(library *llvm.Library, input, output string, options Options) error {
 	editor, err := library.Edit(input)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer editor.Close()
 	u := &unit{Options: options, editor: editor, code: editor.Read()}
 	u.decide()
 	if len(u.ledger.Sites) > 0 {
 		if err := u.rewrite(); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	record, err := u.ledger.encode()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	editor.AddSection(ledgerSection, record)
-	return u.ledger, editor.Save(output, privatePrefix)
+	return editor.Save(output, privatePrefix)
 }
 
 func (u *unit) decide() {
-	u.ledger = &Ledger{Version: ledgerVersion, Source: u.code.Source, Guided: u.Verdict != nil}
-	for index, analysed := range proof.Analyse(u.code, u.editor.OnlyCalled).Functions {
+	u.ledger = &Ledger{Version: ledgerVersion, Source: u.code.Source}
+	for index, analysed := range proof.Analyse(u.code, u.editor).Functions {
 		if analysed != nil {
 			f := &function{Function: analysed, index: int32(index), body: u.editor.Body(int32(index))}
 			u.findSites(f)
@@ -85,7 +84,7 @@ func (u *unit) decide() {
 		for _, s := range f.sites {
 			s.sound = s.Reason == ""
 		}
-		if u.Verdict != nil {
+		if u.Verdicts != nil {
 			u.chooseModes(f, coldest)
 			u.prove(f)
 		}
@@ -124,12 +123,16 @@ func (u *unit) explain(f *function, outcome proof.Outcome) string {
 
 // readOptionsAtStart adds a constructor that runs after ASan's own, and before the program's.
 func (u *unit) readOptionsAtStart() error {
-	if u.Verdict == nil && !u.Count {
+	if u.Verdicts == nil && !u.Count {
 		return nil
 	}
-	return u.editor.Link(fmt.Appendf(nil, `
-		@llvm.global_ctors = appending global [1 x { i32, ptr, ptr }] [{ i32, ptr, ptr } { i32 2, ptr @%[1]sread_options, ptr null }]
-		declare void @%[1]sread_options()`, privatePrefix))
+	return u.editor.Link(fmt.Appendf(scheduled("ctors", 2, "read_options"), "declare void @%sread_options()", privatePrefix))
+}
+
+// scheduled is the IR that lists one of our functions among a module's "ctors" or "dtors".
+func scheduled(list string, priority int, function string) []byte {
+	return fmt.Appendf(nil, "@llvm.global_%s = appending global [1 x { i32, ptr, ptr }] [{ i32, ptr, ptr } { i32 %d, ptr @%s, ptr null }]\n",
+		list, priority, privatePrefix+function)
 }
 
 func (u *unit) rewrite() error {
@@ -149,7 +152,7 @@ func (u *unit) rewrite() error {
 	if err := u.editor.Promote(); err != nil {
 		return err
 	}
-	if u.Verdict != nil {
+	if u.Verdicts != nil {
 		code := u.editor.Read()
 		for _, f := range u.functions {
 			u.addSampling(f, code.Functions[f.index])

@@ -31,7 +31,6 @@ type Ledger struct {
 	Source  string `json:"source"`
 	// Digest is the same for builds that have the same checks, at any level and in any directory.
 	Digest string `json:"digest"`
-	Guided bool   `json:"guided,omitempty"`
 	// Unprofiled says that a profile was given, but had no counts for this code.
 	Unprofiled bool    `json:"unprofiled,omitempty"`
 	Sites      []*Site `json:"sites"`

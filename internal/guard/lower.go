@@ -55,18 +55,18 @@ func (u *unit) lower(body *llvm.Body, r remaining) {
 	if s.Write {
 		verb = "store"
 	}
-	if s.recovers {
+	if s.Recovers {
 		suffix = recoverSuffix
 	}
 	switch test, reported := s.Test(address); {
 	case s.Odd: // its callback would report another byte than the inline check does
-		body.Require(r.call, test, llvm.Call("__asan_report_"+verb+"_n"+suffix, reported, llvm.Number(s.Size)), s.recovers)
-	case !r.inline && s.recovers: // there are no such stubs
+		body.Require(r.call, test, llvm.Call("__asan_report_"+verb+"_n"+suffix, reported, llvm.Number(s.Size)), s.Recovers)
+	case !r.inline && s.Recovers: // there are no such stubs
 		return
 	case !r.inline:
 		body.Insert(r.call, s.Check.Callback(address))
 	default:
-		body.Require(r.call, test, llvm.Call("__asan_report_"+verb+strconv.FormatInt(s.Size, 10)+suffix, reported), s.recovers)
+		body.Require(r.call, test, llvm.Call("__asan_report_"+verb+strconv.FormatInt(s.Size, 10)+suffix, reported), s.Recovers)
 	}
 	body.Erase(r.call)
 }

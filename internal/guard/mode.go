@@ -18,16 +18,13 @@ const (
 
 // chooseModes spends checks by risk. Sites that ran at most coldest times in the profile fit the budget; that is negative if there is none.
 func (u *unit) chooseModes(f *function, coldest int64) {
+	u.judge(f)
 	for _, s := range f.sites {
-		chain := []finding.Location{s.Location}
-		for _, call := range f.body.InlinedAt(s.ID) {
-			chain = append(chain, u.locate(call))
-		}
 		runs := int64(-1)
 		if u.counts != nil {
 			runs = u.counts.Reached[s.number]
 		}
-		switch s.Verdict = u.Verdict(chain); {
+		switch {
 		case s.Reason == proof.InBounds, s.Reason == proof.Hoisted, s.Reason == proof.Ranged: // cheaper than a counter
 			continue
 		case s.Verdict == finding.Suspect, runs >= 0 && runs <= coldest:

@@ -17,6 +17,8 @@ type sampling struct {
 	dominators *graph.DominatorTree
 	// short marks the loops that need no counter of their own.
 	short []bool
+	// rare marks the blocks that need one although no loop starts or ends there.
+	rare []bool
 	// starts marks the instructions at which a stretch starts.
 	starts []bool
 	// ahead is the most frequent mode of the checks that the stretch can still reach from an instruction, or "".
@@ -25,28 +27,24 @@ type sampling struct {
 
 // addSampling moves the checks that only sometimes run into checked copies. The function has been read again.
 func (u *unit) addSampling(f *function, code *ir.Function) {
-	pending := map[llvm.Instruction]int{}
-	for i, r := range f.remaining {
+	pending := map[llvm.Instruction]*site{}
+	for _, r := range f.remaining {
 		if r.sometimes {
-			pending[r.call] = i
+			pending[r.call] = r.site
 		}
 	}
 	if len(pending) == 0 {
 		return
 	}
 	s := newSampling(code, u.editor.Body(f.index))
+	siteAt := func(id int32) *site { return pending[s.body.At(id)] }
 	if u.counts != nil {
-		s.findShortLoops(func(id int32) int64 {
-			if i, ok := pending[s.body.At(id)]; ok {
-				return u.counts.Reached[f.remaining[i].site.number]
-			}
-			return 0
-		})
+		s.followProfile(f, u.counts, siteAt)
 	}
 	s.findStarts()
 	s.lookAhead(func(id int32) Mode {
-		if i, ok := pending[s.body.At(id)]; ok {
-			return f.remaining[i].site.Mode
+		if at := siteAt(id); at != nil {
+			return at.Mode
 		}
 		return ""
 	})
@@ -80,34 +78,14 @@ func newSampling(code *ir.Function, body *llvm.Body) *sampling {
 		Function: code, body: body, loops: graph.Loops(successors), dominators: graph.Dominators(successors),
 		starts: make([]bool, len(code.Instrs)), ahead: make([]Mode, len(code.Instrs)),
 	}
-	s.short = make([]bool, len(s.loops.Loops))
+	s.short, s.rare = make([]bool, len(s.loops.Loops)), make([]bool, len(code.Blocks))
 	return s
-}
-
-// findShortLoops finds those that the profile shows to be entered often and left soon, from the runs of the sampled
-// checks in them and before them.
-func (s *sampling) findShortLoops(runsAt func(id int32) int64) {
-	const fewIterations = 16
-	runs := make([]int64, len(s.Blocks))
-	for id := range s.Instrs {
-		runs[s.Instrs[id].Block] = max(runs[s.Instrs[id].Block], runsAt(int32(id)))
-	}
-	for index, loop := range s.loops.Loops {
-		var inside, before int64
-		for _, block := range loop.Nodes {
-			inside = max(inside, runs[block])
-		}
-		for block := s.dominators.Parent[loop.Header]; block != graph.None && s.loops.LoopOf[block] == loop.Parent && before == 0; block = s.dominators.Parent[block] {
-			before = runs[block]
-		}
-		s.short[index] = before > coldRuns && inside > 0 && inside <= fewIterations*before
-	}
 }
 
 func (s *sampling) findStarts() {
 	for _, index := range s.loops.Order {
 		block := s.Blocks[index]
-		starts := index == 0 || slices.ContainsFunc(block.Preds, func(pred int32) bool { return s.cuts(pred, index) })
+		starts := index == 0 || s.rare[index] || slices.ContainsFunc(block.Preds, func(pred int32) bool { return s.cuts(pred, index) })
 		for id := block.First; id < block.End; id++ {
 			if in := &s.Instrs[id]; in.Op != ir.Phi {
 				s.starts[id], starts = starts, !copyable(in)

@@ -18,8 +18,6 @@ type site struct {
 	// number is its place among the module's.
 	number int
 	call   llvm.Instruction
-	// recovers says that the program goes on after a report, as with -fsanitize-recover.
-	recovers bool
 	// sound says that a sound build keeps it.
 	sound bool
 }
@@ -27,30 +25,30 @@ type site struct {
 const recoverSuffix = "_noabort"
 
 // checkAt recognises a call of __asan_load4, __asan_storeN and the like.
-func checkAt(f *proof.Function, id int32) (check proof.Check, recovers, ok bool) {
+func checkAt(f *proof.Function, id int32) (check proof.Check, ok bool) {
 	call := &f.Instrs[id]
 	name, recovers := strings.CutSuffix(f.Callee(call), recoverSuffix)
 	size, reads := strings.CutPrefix(name, "__asan_load")
 	size, writes := strings.CutPrefix(size, "__asan_store")
 	if !reads && !writes || call.Op != ir.Call || len(call.Args) < 2 {
-		return check, false, false
+		return check, false
 	}
-	check = proof.Check{ID: id, Address: call.Args[1], Access: shadow.Access{Write: writes, Odd: size == "N"}}
+	check = proof.Check{ID: id, Address: call.Args[1], Access: shadow.Access{Write: writes, Odd: size == "N"}, Recovers: recovers}
 	if !check.Odd {
 		check.Size, _ = strconv.ParseInt(size, 10, 8) // 0 for another function
 	} else if length := call.Args[len(call.Args)-1]; length.Kind == ir.Constant {
 		check.Size = length.Int
 	}
-	return check, recovers, check.Size > 0
+	return check, check.Size > 0
 }
 
 // findSites lists a function's checks.
 func (u *unit) findSites(f *function) {
 	for id := range int32(len(f.Instrs)) {
-		if check, recovers, ok := checkAt(f.Function, id); ok {
+		if check, ok := checkAt(f.Function, id); ok {
 			record := &Site{Location: u.locate(f.Instrs[id].Pos), Bytes: check.Size, Writes: check.Write, Mode: Full}
 			record.Function = f.SourceName
-			f.sites = append(f.sites, &site{Check: check, Site: record, number: len(u.ledger.Sites), call: f.body.At(id), recovers: recovers})
+			f.sites = append(f.sites, &site{Check: check, Site: record, number: len(u.ledger.Sites), call: f.body.At(id)})
 			u.ledger.Sites = append(u.ledger.Sites, record)
 		}
 	}

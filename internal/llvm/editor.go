@@ -26,6 +26,7 @@ type editAPI struct {
 	BuildAlloca, BuildLoad2, BuildStore, BuildBinOp, BuildICmp, BuildSelect, BuildPhi               fn
 	BuildIntCast2, BuildPtrToInt, BuildIntToPtr, BuildCall2                                         fn
 	BuildBr, BuildCondBr, BuildUnreachable                                                          fn
+	GetModuleFlag, GetVisibility                                                                    fn
 	GetMDKindIDInContext, MDStringInContext2, MDNodeInContext2, SetMetadata                         fn
 }
 
@@ -96,6 +97,15 @@ func (e *Editor) OnlyCalled(function int32) bool {
 	return true
 }
 
+// Interposable reports whether a function is exported by what may become a shared library, so that the loader
+// can send the module's own calls elsewhere.
+func (e *Editor) Interposable(function int32) bool {
+	const defaultVisibility = 0
+	symbol := e.read.functions[function]
+	return e.GetModuleFlag.named(e.module, "PIC Level") != 0 && e.GetModuleFlag.named(e.module, "PIE Level") == 0 &&
+		e.read.linkage(symbol) == ir.Exported && e.GetVisibility.number(symbol) == defaultVisibility
+}
+
 // Link adds the definitions in a text of IR.
 func (e *Editor) Link(text []byte) error {
 	other, err := e.parse(e.context, "memward's own code", text)
@@ -122,6 +132,9 @@ func (e *Editor) Annotate(instr Instruction, kind string, texts ...string) {
 	}
 	e.attach(ref(instr), kind, e.node(items...))
 }
+
+// Forget takes a kind of metadata off an instruction.
+func (e *Editor) Forget(instr Instruction, kind string) { e.attach(ref(instr), kind, 0) }
 
 // Erase removes an instruction whose result is not used.
 func (e *Editor) Erase(instr Instruction) { e.InstructionEraseFromParent.call(ref(instr)) }

@@ -139,6 +139,9 @@ func leaf(v ir.Value, unsigned bool) Sum { return Sum{Terms: []Term{{v, unsigned
 func (f *Function) expand(in *ir.Instr, hopeful bool) (Sum, bool) {
 	switch in.Op {
 	case ir.ZExt, ir.SExt:
+		if WidensArgument(in) {
+			return Sum{}, false
+		}
 		return f.extended(in.Args[0], in.Op == ir.ZExt, in.Block, hopeful)
 	case ir.Trunc, ir.PtrToInt:
 		return f.sum(in.Args[0], hopeful)

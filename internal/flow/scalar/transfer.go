@@ -16,7 +16,7 @@ func (f *Function) compute(in *ir.Instr) Range {
 		return f.called(in)
 	case in.Op == ir.Select:
 		return f.chosen(in, 1).Join(f.chosen(in, 2))
-	case len(in.Args) == 0 || !isNumber(in.Args[0].Shape) || width == 1:
+	case len(in.Args) == 0 || !isNumber(in.Args[0].Shape) || width == 1, WidensArgument(in):
 		return Any(width)
 	}
 	a, from := f.RangeAt(in.Args[0], in.Block), in.Args[0].Shape.Bits
@@ -36,6 +36,12 @@ func (f *Function) compute(in *ir.Instr) Range {
 		return a.wrapped(width)
 	}
 	return arithmetic(in.Op, a, b, width).wrapped(width)
+}
+
+// WidensArgument reports whether an instruction extends a parameter of under 32 bits. The machine code leaves that to
+// the caller, so a corrupt bool or a wrong prototype can give any value.
+func WidensArgument(in *ir.Instr) bool {
+	return (in.Op == ir.ZExt || in.Op == ir.SExt) && in.Args[0].Kind == ir.Argument && in.Args[0].Shape.Bits < 32
 }
 
 func arithmetic(op ir.Op, a, b Range, width int32) Range {
@@ -109,7 +115,7 @@ func (f *Function) called(in *ir.Instr) Range {
 		return Range{max(a.Lo, b.Lo), max(a.Hi, b.Hi), 0}
 	case name == "umin" && b.Lo >= 0:
 		return Range{0, b.Hi, 0}
-	case name == "ctpop", name == "ctlz", name == "cttz":
+	case name == "ctpop", (name == "ctlz" || name == "cttz") && (b.Hi == 0 || a.Lo > 0): // a flag makes them undefined for 0
 		return Range{0, int64(in.Shape.Bits), 0}.wrapped(in.Shape.Bits)
 	}
 	return Any(in.Shape.Bits)

@@ -18,13 +18,17 @@ const (
 		" floor ceil trunc round fmod frexp ldexp modf "
 )
 
-func isHarmlessExternal(name string) bool {
+func isHarmlessExternal(function *ir.Function) bool {
+	name := function.Name
 	if intrinsic, ok := strings.CutPrefix(name, "llvm."); ok {
 		return !hasPrefix(intrinsic, "stackrestore", "eh.sjlj", "coro.", "objc.", "experimental.gc", "experimental.patchpoint")
 	}
 	listed := func(list, name string) bool { return strings.Contains(list, " "+name+" ") }
-	return hasPrefix(name, "__asan_load", "__asan_store", "__sanitizer_cov_trace_") || listed(harmlessLibrary, name) ||
-		listed(mathematics, name) || listed(mathematics, strings.TrimSuffix(name, "f")) || listed(mathematics, strings.TrimSuffix(name, "l"))
+	if listed(mathematics, name) || listed(mathematics, strings.TrimSuffix(name, "f")) || listed(mathematics, strings.TrimSuffix(name, "l")) {
+		// A program may have a log or logf of its own.
+		return len(function.Params) > 0 && function.Params[0].Shape.Class == ir.Float
+	}
+	return hasPrefix(name, "__asan_load", "__asan_store", "__sanitizer_cov_trace_") || listed(harmlessLibrary, name)
 }
 
 func hasPrefix(name string, prefixes ...string) bool {
@@ -32,11 +36,14 @@ func hasPrefix(name string, prefixes ...string) bool {
 }
 
 // findHarmless decides on functions that call each other, after those that they call.
-func (m *Module) findHarmless(code *ir.Module, component []int32) {
+func (m *Module) findHarmless(code *ir.Module, component []int32, symbols Symbols) {
 	for _, index := range component {
 		function := code.Functions[index]
-		// The linker may pick another body for a weak function.
-		m.harmless[index] = function.Linkage != ir.Weak && (function.Defined() || isHarmlessExternal(function.Name))
+		// The reader turns a call of an alias into one of its target.
+		replaceable := function.Linkage == ir.Weak || symbols.Interposable(index) || slices.ContainsFunc(code.Aliases, func(a ir.Alias) bool {
+			return a.Target.Kind == ir.FunctionAddress && a.Target.Index == index
+		})
+		m.harmless[index] = !replaceable && (function.Defined() || isHarmlessExternal(function))
 	}
 	if slices.ContainsFunc(component, func(index int32) bool { return !m.harmless[index] || m.Functions[index].mayFreeAndReturn() }) {
 		for _, index := range component {

@@ -2,6 +2,7 @@ package proof
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/memward/memward/internal/flow/scalar"
 	"github.com/memward/memward/internal/guard/shadow"
@@ -30,6 +31,12 @@ func (p *prover) compareIndexes() {
 }
 
 func (p *prover) indexTest(at pointer, size int64, live locals) (test llvm.Test, name string, ok bool) {
+	// The code generator would take such a comparison for granted.
+	if slices.ContainsFunc(at.offset.Terms, func(t scalar.Term) bool {
+		return t.Value.Kind == ir.Result && scalar.WidensArgument(&p.Instrs[t.Value.Index])
+	}) {
+		return test, "", false
+	}
 	if o, known := p.objectOf(at, live); known {
 		index, count := indexInto(o, at.offset, size)
 		// A caller's room may be no more than its object's last element.

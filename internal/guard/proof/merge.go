@@ -75,7 +75,11 @@ func (g group) windows() (quick, exact shadow.Window) {
 
 func (g group) gain() float64 {
 	quick, _ := g.windows()
-	return g.saving - quick.Cost() - provisoCost*float64(len(g.provisos))
+	gain := g.saving - quick.Cost() - provisoCost*float64(len(g.provisos))
+	if quick.First < 0 {
+		return gain - provisoCost
+	}
+	return gain
 }
 
 func (g group) test(address *llvm.Code) (parts []llvm.Test) {
@@ -83,6 +87,9 @@ func (g group) test(address *llvm.Code) (parts []llvm.Test) {
 		parts = append(parts, llvm.Test{Quick: []*llvm.Code{between(codeOf(proviso.Terms, 0), proviso.Lo, proviso.Hi)}})
 	}
 	quick, exact := g.windows()
+	if quick.First < 0 { // there is no shadow below a null pointer's
+		parts = append(parts, llvm.Test{Quick: []*llvm.Code{address.Is(ir.UGreaterEqual, llvm.Number(-quick.First))}})
+	}
 	test := llvm.Test{Quick: []*llvm.Code{quick.Clear(address)}}
 	if quick.Cost() < exact.Cost() {
 		test.Slow = exact.Clear(address)

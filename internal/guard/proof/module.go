@@ -25,15 +25,23 @@ type entry struct {
 	rooms  []room
 }
 
-// Analyse looks at a whole module. onlyCalled says that a function's address is not taken.
-func Analyse(code *ir.Module, onlyCalled func(function int32) bool) *Module {
+// Symbols tells what the IR does not of a function.
+type Symbols interface {
+	// OnlyCalled says that its address is not taken.
+	OnlyCalled(function int32) bool
+	// Interposable says that the loader may put another in its place.
+	Interposable(function int32) bool
+}
+
+// Analyse looks at a whole module.
+func Analyse(code *ir.Module, symbols Symbols) *Module {
 	m := &Module{Functions: make([]*Function, len(code.Functions)), sizes: globalSizes(code), harmless: make([]bool, len(code.Functions))}
 	m.poisonsByHand = poisonsByHand(code)
 	callees := directCallees(code)
 	components, _ := graph.Components(callees)
 	entries := make([]*entry, len(code.Functions))
 	for index, function := range code.Functions {
-		if function.Linkage == ir.Private && onlyCalled(int32(index)) {
+		if function.Linkage == ir.Private && symbols.OnlyCalled(int32(index)) {
 			entries[index] = &entry{}
 		}
 	}
@@ -51,7 +59,7 @@ func Analyse(code *ir.Module, onlyCalled func(function int32) bool) *Module {
 		}
 	}
 	for _, component := range components {
-		m.findHarmless(code, component)
+		m.findHarmless(code, component, symbols)
 	}
 	for _, f := range m.Functions {
 		if f != nil {

@@ -22,6 +22,8 @@ type Check struct {
 	shadow.Access
 	// Optional marks a check that may not be run. It shows nothing of others, and is worth no test.
 	Optional bool
+	// Recovers says that the program goes on after a report, as with -fsanitize-recover.
+	Recovers bool
 }
 
 // Reason is why a check is not needed.

@@ -51,7 +51,7 @@ func (p *prover) proveRepeated() {
 		}
 		for _, i := range group {
 			for fact := first; fact < len(examples); fact++ {
-				if c := p.checks[i]; !c.Optional && c.Implies(p.checks[examples[fact]].Access) {
+				if c := p.checks[i]; !c.Optional && !c.Recovers && c.Implies(p.checks[examples[fact]].Access) {
 					gives[c.ID] = append(gives[c.ID], int32(fact))
 				}
 			}

@@ -111,7 +111,7 @@ KEEPS_REGISTERS long __memward_next(struct turn *turn, long limited) {
   enum { burst = 8 };
   if (turn->checked % burst) return turn->unchecked = 0;
   // The gap grows with the count, so only the hottest code gets the widest.
-  long gap = turn->checked < chosen->first * chosen->sample ? turn->checked / chosen->first : chosen->sample;
+  long gap = turn->checked < chosen->first * chosen->sample ? 1 + turn->checked / chosen->first : chosen->sample;
   // A fixed gap could keep missing the same iteration. The address differs between processes.
   uint64_t noise = ((uintptr_t)turn + (uint64_t)turn->checked) * 0x9e3779b97f4a7c15;
   noise = (noise ^ noise >> 32) * 0xd6e8feb86659fd93 >> 32;
