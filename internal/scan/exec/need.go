@@ -16,6 +16,7 @@ import (
 const (
 	mostNeeds     = 32
 	needsPerPlace = 3
+	needsPerSite  = 20
 	heaviestGuard = 90
 	deepestNeed   = 2
 	longestChain  = 6
@@ -71,12 +72,27 @@ func (a *activation) require(s *state, r *heap.Region, need summary.Need) {
 	if len(need.Guard) == 0 {
 		a.needs[keyOf(&need)] = needsPerPlace + 1
 	}
-	a.summary.Needs = append(a.summary.Needs, need)
+	a.addNeed(need)
 	if length := need.Access.Length; length != nil && length.Op == expr.Const && need.Offset.Op == expr.Const && !need.Optional {
 		if reach := need.Offset.K + length.K; reach > int64(r.Reach) && reach < 1<<31 {
 			s.Edit(r.Base).Reach = int32(reach)
 		}
 	}
+}
+
+// addNeed keeps the last iteration of a long unrolled loop in place of its second, where no limit will drop it.
+func (a *activation) addNeed(need summary.Need) {
+	var alike []int
+	for i, old := range a.summary.Needs {
+		if old.Base == need.Base && old.At.Site == need.At.Site && len(old.Guard) == len(need.Guard) && old.Offset.Op == expr.Const {
+			alike = append(alike, i)
+		}
+	}
+	if len(alike) < needsPerSite || need.Offset.Op != expr.Const || need.At.Depth() > 1 {
+		a.summary.Needs = append(a.summary.Needs, need)
+		return
+	}
+	a.summary.Needs[alike[1]] = need
 }
 
 // keepBestNeeds prefers needs that are close to the parameters and hold often. It keeps their order.
