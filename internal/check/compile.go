@@ -4,7 +4,9 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -94,9 +96,10 @@ func (c *compilation) commandLine() []string {
 
 func (c *compilation) prepare(ctx context.Context) (err error) {
 	chosen := c.Settings.Guard
-	c.options = guard.Options{Budget: chosen.Budget, Count: chosen.Count}
+	c.options = guard.Options{Budget: chosen.Budget, Count: chosen.Count, Warn: c.Observer.Warn}
 	if chosen.Profile != "" {
-		if c.options.Profile, err = readProfile(chosen.Profile); err != nil {
+		// A counting build may be the one that first writes it.
+		if c.options.Profile, err = readProfile(chosen.Profile); err != nil && (!chosen.Count || !errors.Is(err, fs.ErrNotExist)) {
 			return err
 		}
 	}

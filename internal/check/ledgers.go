@@ -61,23 +61,33 @@ func ReadGuarded(ctx context.Context, paths []string, profile string, observer O
 
 func gatherLedgers(ctx context.Context, root string, bySource map[string][]built) error {
 	if info, err := os.Stat(root); err != nil || !info.IsDir() {
-		if err := addLedgers(root, bySource); err != nil {
-			return fmt.Errorf("cannot read %s: %w\n  %s", root, err, buildGuarded)
+		advice := buildGuarded
+		if err = addLedgers(root, bySource); errors.Is(err, guard.ErrNotELF) {
+			advice = "For a static library or an object built with -flto, name the program that it is linked into"
+		}
+		if err != nil {
+			return fmt.Errorf("cannot read %s: %w\n  %s", root, err, advice)
 		}
 		return nil
 	}
 	return filepath.WalkDir(root+"/", func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil: // a search goes on past what it may not read
-		case entry.IsDir() && (entry.Name() == ".git" || entry.Name() == ".memward"):
+		case entry.IsDir() && (entry.Name() == ".git" || entry.Name() == ".memward" || holdsCMakeProbes(path)):
 			return fs.SkipDir
 		case entry.Type().IsRegular():
-			if err := addLedgers(path, bySource); err != nil && !errors.Is(err, guard.ErrNotGuarded) && !errors.Is(err, fs.ErrPermission) {
+			err := addLedgers(path, bySource)
+			if err != nil && !errors.Is(err, guard.ErrNotGuarded) && !errors.Is(err, guard.ErrNotELF) && !errors.Is(err, fs.ErrPermission) {
 				return fmt.Errorf("cannot read %s: %w\n  Build it again, or name another program", path, err)
 			}
 		}
 		return ctx.Err()
 	})
+}
+
+// holdsCMakeProbes tells them from a target's objects, which CMake keeps in NAME.dir.
+func holdsCMakeProbes(dir string) bool {
+	return filepath.Base(filepath.Dir(dir)) == "CMakeFiles" && filepath.Ext(dir) != ".dir"
 }
 
 // addLedgers lets a file's ledgers replace those of older files.
@@ -120,12 +130,22 @@ func (g Guarded) At(dir, file string, line int) (sites []Explained, err error) {
 	}
 	_, absent := os.Stat(whole)
 	names := func(path string) bool {
-		return files.realPath(path) == files.realPath(whole) || absent != nil && strings.HasSuffix(path, "/"+file)
+		if files.realPath(path) == files.realPath(whole) {
+			return true
+		}
+		if !strings.HasSuffix(path, "/"+filepath.Clean(file)) {
+			return false
+		}
+		_, moved := os.Stat(path) // as by -ffile-prefix-map
+		return absent != nil || moved != nil
 	}
-	isBuilt := false
+	isBuilt, lacksLines := false, false
 	for _, ledger := range g.Ledgers {
 		counts := g.Profile.Of(ledger)
-		isBuilt = isBuilt || names(ledger.Source)
+		if names(ledger.Source) {
+			isBuilt = true
+			lacksLines = lacksLines || len(ledger.Sites) > 0 && !slices.ContainsFunc(ledger.Sites, func(s *guard.Site) bool { return s.Line != 0 })
+		}
 		for i, s := range ledger.Sites {
 			if s.File == "" || !names(s.File) {
 				continue
@@ -139,6 +159,9 @@ func (g Guarded) At(dir, file string, line int) (sites []Explained, err error) {
 	}
 	if !isBuilt {
 		return nil, fmt.Errorf("no guarded code comes from %s\n  Check its name, or name the program that it is built into", file)
+	}
+	if sites == nil && lacksLines {
+		return nil, fmt.Errorf("the checks of %s have no lines\n  Build it without -g0", file)
 	}
 	slices.SortStableFunc(sites, func(a, b Explained) int { return a.Compare(b.Location) })
 	return sites, nil

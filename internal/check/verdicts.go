@@ -32,7 +32,8 @@ type inputState struct {
 	Hash     string
 }
 
-func verdictsKey() workspace.Key { return workspace.KeyOf("verdicts 1") }
+// verdictsKey leaves behind the verdicts of another memward, which this one may have corrected.
+func verdictsKey() workspace.Key { return workspace.KeyOf("verdicts 1", ownIdentity()) }
 
 // recipeOf is what a unit's flags say, with paths as they are from anywhere.
 func recipeOf(unit build.Unit) string {

@@ -21,7 +21,7 @@ func compilerCommand(console *console, name, language string) *cobra.Command {
 		Long: "Compile and link as clang does, with AddressSanitizer less the checks that it does not need.\n" +
 			"All arguments but those below are clang's, and so is the exit code.",
 		Example: "  make CC='memward cc' CXX='memward c++'\n" +
-			"  MEMWARD_GUARD=guided cmake -B build -DCMAKE_C_COMPILER=memward-cc -DCMAKE_CXX_COMPILER=memward-c++",
+			"  CC='memward cc --guard=guided' CXX='memward c++ --guard=guided' cmake -B build",
 		DisableFlagParsing: true, DisableFlagsInUseLine: true,
 	}
 	own := []string{"clang", "z3", "workspace"}

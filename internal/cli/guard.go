@@ -23,7 +23,7 @@ func guardCommand(console *console) *cobra.Command {
 			return errors.New("no command given")
 		},
 	}
-	const built = "\nBUILT is a program, library or object file, or a directory to search: by default this one."
+	const built = "\nBUILT is a program, shared library or object file, or a directory to search: by default this one."
 	stats := &cobra.Command{
 		Use: "stats [BUILT...]", Short: "Count sites and executed checks by reason", Long: "Count sites and executed checks by reason." + built,
 		Example: "  memward guard stats ./prog\n  memward guard stats ./prog --guard-profile memward.profile",

@@ -29,7 +29,7 @@ func writeStats(out io.Writer, stats guard.Stats) error {
 	total.Reason = "all"
 	fmt.Fprint(table, "reason\tsites\t\t")
 	if stats.Profiled > 0 {
-		fmt.Fprint(table, "ASan's checks\t\tours\t")
+		fmt.Fprint(table, "ASan's checks\t\tthis build's\t")
 	}
 	for _, row := range append(stats.Rows, total) {
 		fmt.Fprintf(table, "\n%s\t%d\t%s\t", report.Printable(row.Reason), row.Sites, share(row.Sites, total.Sites))
@@ -60,6 +60,9 @@ func writeSites(out io.Writer, sites []check.Explained, asked string, options re
 	if sites == nil {
 		_, err = fmt.Fprintf(out, "%s: ASan has no check here\n  The line has no access to memory, or it was optimised away, moved, proved safe by ASan or made a call of memcpy\n", report.Printable(asked))
 	}
+	// Unrolling and inlining make copies of an access.
+	var answers [][2]string
+	copies := map[[2]string]int{}
 	for _, s := range sites {
 		verb, counts := "read", ""
 		if s.Writes {
@@ -68,9 +71,16 @@ func writeSites(out io.Writer, sites []check.Explained, asked string, options re
 		if s.Reached != nil {
 			counts = fmt.Sprintf("; ran %d times, %d of them checked", *s.Reached, *s.Checked)
 		}
-		_, err = fmt.Fprintf(out, "%s\n  %s\n",
-			report.Printable(fmt.Sprintf("%s:%d:%d: %s of %s in %s: %s%s", s.File, s.Line, s.Column, verb, report.Count(int(s.Bytes), "byte"), s.Function, fate(s.Site), counts)),
-			report.Printable(s.Why))
+		answer := [2]string{fmt.Sprintf("%s:%d:%d: %s of %s in %s: %s%s", s.File, s.Line, s.Column, verb, report.Count(int(s.Bytes), "byte"), s.Function, fate(s.Site), counts), s.Why}
+		if copies[answer]++; copies[answer] == 1 {
+			answers = append(answers, answer)
+		}
+	}
+	for _, answer := range answers {
+		if n := copies[answer]; n > 1 {
+			answer[0] += fmt.Sprintf(" (%d copies)", n)
+		}
+		_, err = fmt.Fprintf(out, "%s\n  %s\n", report.Printable(answer[0]), report.Printable(answer[1]))
 	}
 	return err
 }

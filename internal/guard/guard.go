@@ -21,6 +21,8 @@ type Options struct {
 	Count bool
 	// Runtime is the IR, as text, of the C in [Runtime].
 	Runtime []byte
+	// Warn is told of a profile that no longer fits the file.
+	Warn func(message string)
 }
 
 // unit is a module being guarded.
@@ -78,6 +80,9 @@ func (u *unit) decide() {
 	u.ledger.identify()
 	u.counts = u.Profile.Of(u.ledger)
 	u.ledger.Unprofiled = u.Profile != nil && u.counts == nil
+	if u.Profile.outdated(u.ledger) {
+		u.Warn("the profile is not used for " + u.code.Source + ", whose code or flags have changed\n  Build with --guard-count, and run it again")
+	}
 	coldest := u.Profile.affordable(u.Budget)
 	for _, f := range u.functions {
 		u.prove(f)

@@ -30,6 +30,7 @@ type Ledger struct {
 	Version int    `json:"version"`
 	Source  string `json:"source"`
 	// Digest is the same for builds that have the same checks, at any level and in any directory.
+	// Its first half comes of the source's name alone.
 	Digest string `json:"digest"`
 	// Unprofiled says that a profile was given, but had no counts for this code.
 	Unprofiled bool    `json:"unprofiled,omitempty"`
@@ -52,12 +53,11 @@ type Site struct {
 const digestSize = 16
 
 func (l *Ledger) identify() {
-	hash := sha256.New()
-	fmt.Fprintln(hash, filepath.Base(l.Source))
+	name, hash := sha256.Sum256([]byte(filepath.Base(l.Source))), sha256.New()
 	for _, s := range l.Sites {
 		fmt.Fprintln(hash, s.Function, s.Line, s.Column, s.Bytes, s.Writes)
 	}
-	l.Digest = hex.EncodeToString(hash.Sum(nil))[:digestSize]
+	l.Digest = hex.EncodeToString(name[:])[:digestSize/2] + hex.EncodeToString(hash.Sum(nil))[:digestSize/2]
 }
 
 func (l *Ledger) encode() ([]byte, error) {
@@ -70,11 +70,14 @@ func (l *Ledger) encode() ([]byte, error) {
 // ErrNotGuarded is the fault of a file that holds no ledger.
 var ErrNotGuarded = errors.New("it was not built with --guard=sound or --guard=guided")
 
+// ErrNotELF is the fault of a file that cannot hold one where it is looked for.
+var ErrNotELF = errors.New("it is not an ELF program, shared library or object file")
+
 // ReadLedgers reads the ledgers in a program, shared library or object file.
 func ReadLedgers(file io.ReaderAt) ([]*Ledger, error) {
 	object, err := elf.NewFile(file)
 	if err != nil {
-		return nil, fmt.Errorf("it is not a program, shared library or object file, so %w", ErrNotGuarded)
+		return nil, ErrNotELF
 	}
 	section := object.Section(ledgerSection)
 	if section == nil {

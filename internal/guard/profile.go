@@ -96,6 +96,19 @@ func (p *Profile) Of(l *Ledger) *Counts {
 	return p.files[l.Digest]
 }
 
+// outdated reports whether the profile has counts for a source of the ledger's name, but none for its checks.
+func (p *Profile) outdated(l *Ledger) bool {
+	if p == nil || p.Of(l) != nil || len(l.Sites) == 0 {
+		return false
+	}
+	for digest := range p.files {
+		if digest[:digestSize/2] == l.Digest[:digestSize/2] {
+			return true
+		}
+	}
+	return false
+}
+
 // checkWork is the time of a check, in that of the program's own IR instructions.
 const checkWork = 4
 

@@ -142,6 +142,29 @@ func TestSuspects(t *testing.T) {
 	}
 }
 
+func TestCallerWithUnknownObjectClearsNothing(t *testing.T) {
+	t.Parallel()
+	program := irtest.C(t, `long *slots[8], *find(void), known[2];
+		long from_table(long *p) { return p[1]; }
+		long from_outside(long *p) { return p[1]; }
+		long passed_on(long *p) { return p[1]; }
+		long from_known(long *p) { return p[1]; }
+		long between(long *p) { return passed_on(p); }
+		int main(void) {
+			long sum = from_outside(find()) + between(find()) + from_known(known);
+			for (int i = 0; i < 8; i++) slots[i] = __builtin_calloc(2, 8);
+			for (long i = 0; i < 3000000; i++) sum += from_table(slots[i & 7]);
+			return sum;
+		}`)
+	var got []string
+	for _, access := range scan(t, program, Options{Suspects: true}).Suspects {
+		got = append(got, fmt.Sprint(access.Location.Function, " ", access.Verdict))
+	}
+	if want := []string{"from_table unexplored", "from_outside unexplored", "passed_on unexplored"}; !slices.Equal(got, want) {
+		t.Errorf("the suspects are %q, want %q", got, want)
+	}
+}
+
 // TestWitnesses compares with triggers.tsv, which holds the least n for which AddressSanitizer reports each error.
 func TestWitnesses(t *testing.T) {
 	t.Parallel()

@@ -126,8 +126,12 @@ func (a *activation) check(s *state, r *heap.Region, need *summary.Need, operand
 	if a.wanted(s, r, need) {
 		need.At = a.here(s, operand)
 		a.require(s, r, *need)
-	} else if a.caller == nil && !a.unused && r.Kind == heap.Foreign && !a.covered(r, need) {
-		a.result.Accesses[a.Site.Index].Unsure = true
+	} else if !a.accountedFor(r, need) {
+		if a.caller == nil {
+			a.result.Accesses[a.Site.Index].Unsure = true
+		} else {
+			a.leaveUnchecked(a.Site, func() *trace.Chain { return a.at(0, &trace.Chain{Site: a.Site}) })
+		}
 	}
 	a.survived(s, r, need)
 	return true

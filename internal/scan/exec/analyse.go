@@ -66,7 +66,8 @@ type Result struct {
 	Accesses []Tally
 	// Doubts are callees' accesses that a call here could not clear.
 	Doubts []*trace.Chain
-	// Unchecked are the accesses that callers should have checked, but the summary had no room for.
+	// Unchecked are the accesses that were left to this function or its callers, but that the summary had no room for,
+	// or whose object is unknown here too.
 	Unchecked []*trace.Chain
 }
 
@@ -112,6 +113,8 @@ type analysis struct {
 	attempts map[attempt]int
 	queries  int
 	needs    map[needKey]int
+	// unchecked holds the ends of result.Unchecked.
+	unchecked map[trace.Site]bool
 	// passed are the accesses that some path made without being sure to overflow.
 	passed map[occasion]bool
 	// occasion is that of the access being checked.
@@ -179,7 +182,7 @@ func newAnalysis(ctx context.Context, setting *Setting, proc *ir.Proc, z3 solver
 		budget:  (baseBudget + budgetPerInstr*len(proc.Instrs)) * depthOf(setting.Loops).effort,
 		reached: flow.NewSet(len(proc.Blocks)),
 		settled: map[summary.Cause]bool{}, attempts: map[attempt]int{},
-		needs: map[needKey]int{}, passed: map[occasion]bool{},
+		needs: map[needKey]int{}, passed: map[occasion]bool{}, unchecked: map[trace.Site]bool{},
 	}
 	a.unused = a.root && !setting.Flow.AddressTaken[proc.ID] && !setting.Flow.Recursive[proc.ID] && !setting.Described(proc)
 	a.AtStart = a.root && isMain(proc) && !hasConstructors(setting.Program)

@@ -113,7 +113,7 @@ func (a *analysis) keepBestNeeds() {
 	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(cost[i], cost[j]) })
 	a.summary.Needs = nil
 	for _, i := range order[mostNeeds:] {
-		a.result.Unchecked = append(a.result.Unchecked, needs[i].At)
+		a.leaveUnchecked(needs[i].At.Last().Site, func() *trace.Chain { return needs[i].At })
 	}
 	for _, i := range slices.Sorted(slices.Values(order[:mostNeeds])) {
 		a.summary.Needs = append(a.summary.Needs, needs[i])
@@ -134,8 +134,12 @@ func (a *activation) meet(s *state, call *application, callee *summary.Need) boo
 	b := call.peek
 	r, start := s.Locate(b.Bind(callee.Base))
 	passOn := r.Kind == heap.Foreign && !r.Dead() && !s.IsNull(r)
+	leave := func() { a.leaveUnchecked(callee.At.Last().Site, func() *trace.Chain { return call.inside(callee.At) }) }
 	deaf := a.unused || !r.Base.From(expr.FromCaller) || s.Path.Weight() > heaviestGuard || len(a.summary.Needs) >= 2*mostNeeds
 	if passOn && deaf && len(callee.After) == 0 && (callee.Base.Origin != expr.Param || !a.passesMember(1+int(callee.Base.K))) {
+		if !a.unused || r.Fill != heap.Entry {
+			leave()
+		}
 		if len(callee.Guard) == 0 && callee.Access.Length != nil {
 			a.survived(s, r, callee)
 		}
@@ -163,6 +167,9 @@ func (a *activation) meet(s *state, call *application, callee *summary.Need) boo
 	a.tally(s, r, operand, callee.At, unguarded)
 	suspect := len(unguarded) > 0
 	passOn = s.Path.Weight()+callee.Guard.Weight() <= heaviestGuard && a.wanted(s, r, &need) && callee.At.Depth() < longestChain
+	if !passOn && !a.accountedFor(r, &need) {
+		leave()
+	}
 	if !suspect && !passOn {
 		if len(callee.Guard) == 0 {
 			a.survived(s, r, &need)
@@ -197,6 +204,18 @@ func (a *activation) meet(s *state, call *application, callee *summary.Need) boo
 // lostTrack reports whether a callee's guard depends on what the analysis lost, which may be the very test
 // that keeps an access in bounds.
 func lostTrack(s, probe *state) bool { return probe.Path.FlagsSince(&s.Path)&expr.Imprecise != 0 }
+
+// accountedFor reports whether an access that callers are not told of has been judged all the same.
+func (a *activation) accountedFor(r *heap.Region, need *summary.Need) bool {
+	return cleared(r, need) && (r.Kind != heap.Foreign || a.unused || a.covered(r, need))
+}
+
+// leaveUnchecked notes an access that neither this function nor its callers can judge, with the first way found to it.
+func (a *analysis) leaveUnchecked(site trace.Site, way func() *trace.Chain) {
+	if !a.unchecked[site] {
+		a.unchecked[site], a.result.Unchecked = true, append(a.result.Unchecked, way())
+	}
+}
 
 func (a *analysis) doubt(at *trace.Chain) {
 	if len(a.result.Doubts) < 4*mostNeeds {
