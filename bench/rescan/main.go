@@ -48,24 +48,10 @@ func rescan(ctx context.Context, args []string, scratch string, out io.Writer) e
 	if err := tool.Locate(&b.memward); err != nil {
 		return err
 	}
-	rows := "program\tedit\tfunctions\tempty cache\tno change\tmedian\tmean\tworst\n"
-	var failures error
-	for _, name := range names {
-		tree, err := programs.Open(ctx, flags.Arg(0), name)
-		if err == nil {
-			var more string
-			more, err = b.measure(ctx, tree, filepath.Join(scratch, name))
-			rows += more
-		}
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-		if err != nil {
-			failures = errors.Join(cmp.Or(failures, console.ErrFailed), fmt.Errorf("%s: %w", name, err))
-		}
-	}
-	_, err := io.WriteString(out, console.Table(rows))
-	return cmp.Or(err, failures)
+	const header = "program\tedit\tfunctions\tempty cache\tno change\tmedian\tmean\tworst\n"
+	return programs.Tabulate(ctx, flags.Arg(0), names, out, header, func(name string, tree *programs.Tree) (string, error) {
+		return b.measure(ctx, tree, filepath.Join(scratch, name))
+	})
 }
 
 // measure gives a row for each kind of edit.

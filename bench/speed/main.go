@@ -2,7 +2,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -37,24 +36,10 @@ func speed(ctx context.Context, args []string, scratch string, out io.Writer) er
 	if err := tool.Locate(&b.memward, &b.clang); err != nil {
 		return err
 	}
-	rows := "program\tfiles\tfunctions\tblocks\treached\tfindings\tCPU\tpeak\tclang's CPU\tclang's peak\tratio\ttwo threads\n"
-	var failures error
-	for _, name := range names {
-		tree, err := programs.Open(ctx, flags.Arg(0), name)
-		if err == nil {
-			var row string
-			row, err = b.measure(ctx, tree, filepath.Join(scratch, name))
-			rows += row
-		}
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-		if err != nil {
-			failures = errors.Join(cmp.Or(failures, console.ErrFailed), fmt.Errorf("%s: %w", name, err))
-		}
-	}
-	_, err := io.WriteString(out, console.Table(rows))
-	return cmp.Or(err, failures)
+	const header = "program\tfiles\tfunctions\tblocks\treached\tfindings\tCPU\tpeak\tclang's CPU\tclang's peak\tratio\ttwo threads\n"
+	return programs.Tabulate(ctx, flags.Arg(0), names, out, header, func(name string, tree *programs.Tree) (string, error) {
+		return b.measure(ctx, tree, filepath.Join(scratch, name))
+	})
 }
 
 // measure gives a ratio only if both runs were complete.
