@@ -108,29 +108,45 @@ func isCodeAction(word string) bool {
 	return word == "-emit-obj" || word == "-S" || word == "-emit-llvm" || word == "-emit-llvm-bc"
 }
 
-// AddsChecks reports whether the step compiles C or C++ with AddressSanitizer, for x86-64 Linux and its usual shadow memory.
-func (s Step) AddsChecks() bool {
-	if len(s) < 5 || s[1] != "-cc1" || s[len(s)-3] != "-x" || s.Output() == "" || !slices.ContainsFunc(s, isCodeAction) {
+// Links reports whether the step makes a program or a shared library.
+func (s Step) Links() bool {
+	return !s.IsClang() && s.value("-m") == "elf_x86_64" && !slices.Contains(s, "-r")
+}
+
+// Optimises reports whether the step takes C or C++ through the optimiser, for x86-64 Linux.
+func (s Step) Optimises() bool {
+	if len(s) < 5 || s[1] != "-cc1" || s[len(s)-3] != "-x" || s.Output() == "" || !slices.ContainsFunc(s, isCodeAction) || slices.Contains(s, "-disable-llvm-passes") {
 		return false
 	}
 	triple, language := s.value("-triple"), languageNamed(s[len(s)-2])
+	// With -save-temps the optimiser's step starts from bitcode.
+	return (language == C || language == CXX || s[len(s)-2] == "ir" && (slices.Contains(s, "-save-temps=cwd") || slices.Contains(s, "-save-temps=obj"))) &&
+		strings.HasPrefix(triple, "x86_64-") && (strings.HasSuffix(triple, "-linux-gnu") || strings.HasSuffix(triple, "-linux"))
+}
+
+// AddsChecks reports whether the step Optimises with AddressSanitizer and its usual shadow memory.
+func (s Step) AddsChecks() bool {
 	sanitizes := slices.ContainsFunc(s, func(word string) bool {
 		list, ok := strings.CutPrefix(word, "-fsanitize=")
 		return ok && slices.Contains(strings.Split(list, ","), "address")
 	})
 	unusual := slices.ContainsFunc(s, func(word string) bool {
-		return word == "-disable-llvm-passes" || slices.ContainsFunc([]string{"-asan-mapping", "-asan-force-", "-asan-optimize-callbacks", "-asan-kernel"},
+		return slices.ContainsFunc([]string{"-asan-mapping", "-asan-force-", "-asan-optimize-callbacks", "-asan-kernel"},
 			func(option string) bool { return strings.HasPrefix(word, option) })
 	})
-	// With -save-temps the optimiser's step starts from bitcode.
-	return sanitizes && !unusual && (language == C || language == CXX || s[len(s)-2] == "ir" && (slices.Contains(s, "-save-temps=cwd") || slices.Contains(s, "-save-temps=obj"))) &&
-		strings.HasPrefix(triple, "x86_64-") && (strings.HasSuffix(triple, "-linux-gnu") || strings.HasSuffix(triple, "-linux"))
+	return sanitizes && !unusual && s.Optimises()
 }
 
-// UpToChecks is the first half of a step that AddsChecks: all but the code generator. Each check is left as a call.
-func (s Step) UpToChecks(bitcode string) Step {
+// UpToCode is the first half of a step that Optimises: all but the code generator.
+func (s Step) UpToCode(bitcode string) Step {
 	first := slices.DeleteFunc(s.WritingTo(bitcode), isCodeAction)
-	return slices.Insert(first, len(first)-3, "-emit-llvm-bc", "-mllvm", "-asan-instrumentation-with-call-threshold=0")
+	return slices.Insert(first, len(first)-3, "-emit-llvm-bc")
+}
+
+// UpToChecks is UpToCode for a step that AddsChecks. Each check is left as a call.
+func (s Step) UpToChecks(bitcode string) Step {
+	first := s.UpToCode(bitcode)
+	return slices.Insert(first, len(first)-3, "-mllvm", "-asan-instrumentation-with-call-threshold=0")
 }
 
 // FromChecks is the second half: the code generator alone. It leaves the first half's records as they are.

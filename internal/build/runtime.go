@@ -18,17 +18,13 @@ import (
 func (t Toolchain) RuntimeIR(ctx context.Context, source string) ([]byte, error) {
 	args := []string{"--target=x86_64-linux-gnu", "-O2", "-fPIC", "-fno-vectorize", "-fno-slp-vectorize", "-fno-builtin", "-fno-ident",
 		"-S", "-emit-llvm", "-o", "-", "-x", "c", "-"}
-	cache, noCache := os.UserCacheDir()
-	path := filepath.Join(cache, "memward", fmt.Sprintf("%x.ll", sha256.Sum256(fmt.Appendln(nil, t.Major, args, source))))
-	if text, err := os.ReadFile(path); noCache == nil && err == nil && len(text) > 0 {
+	path, canKeep := t.cachePath(source, args, ".ll")
+	if text, err := os.ReadFile(path); canKeep && err == nil && len(text) > 0 {
 		return text, nil
 	}
-	cmd := exec.CommandContext(ctx, t.Clang, args...)
-	var diagnostics bytes.Buffer
-	cmd.Stdin, cmd.Stderr = strings.NewReader(source), &diagnostics
-	out, err := cmd.Output()
+	out, err := t.compileRuntime(ctx, source, args)
 	if err != nil {
-		return nil, &Error{"cannot compile memward's runtime: " + firstLine(diagnostics.Bytes(), err), "Check the compiler with: memward doctor"}
+		return nil, err
 	}
 	// What is said of the module as a whole is for the user's flags to decide.
 	var text []byte
@@ -37,8 +33,41 @@ func (t Toolchain) RuntimeIR(ctx context.Context, source string) ([]byte, error)
 			text = append(text, line...)
 		}
 	}
-	if noCache == nil && os.MkdirAll(filepath.Dir(path), 0o777) == nil {
+	if canKeep {
 		_ = atomicfile.Write(path, text) // or it is compiled again next time
 	}
 	return text, nil
+}
+
+// RuntimeObject compiles C that memward links into users' programs, and gives the object file's path. That is in the
+// user's cache directory or, failing that, in scratch.
+func (t Toolchain) RuntimeObject(ctx context.Context, source, scratch string) (string, error) {
+	args := []string{"-O2", "-fPIC", "-w", "-c", "-o", "-", "-x", "c", "-"}
+	path, canKeep := t.cachePath(source, args, ".o")
+	if info, err := os.Stat(path); canKeep && err == nil && info.Size() > 0 {
+		return path, nil
+	}
+	object, err := t.compileRuntime(ctx, source, args)
+	if err != nil || canKeep && atomicfile.Write(path, object) == nil {
+		return path, err
+	}
+	path = filepath.Join(scratch, "runtime.o")
+	return path, os.WriteFile(path, object, 0o666)
+}
+
+func (t Toolchain) cachePath(source string, args []string, extension string) (path string, usable bool) {
+	cache, err := os.UserCacheDir()
+	path = filepath.Join(cache, "memward", fmt.Sprintf("%x%s", sha256.Sum256(fmt.Appendln(nil, t.Major, args, source)), extension))
+	return path, err == nil && os.MkdirAll(filepath.Dir(path), 0o777) == nil
+}
+
+func (t Toolchain) compileRuntime(ctx context.Context, source string, args []string) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, t.Clang, args...)
+	var diagnostics bytes.Buffer
+	cmd.Stdin, cmd.Stderr = strings.NewReader(source), &diagnostics
+	out, err := cmd.Output()
+	if err != nil {
+		return nil, &Error{"cannot compile memward's runtime: " + firstLine(diagnostics.Bytes(), err), "Check the compiler with: memward doctor"}
+	}
+	return out, nil
 }

@@ -14,6 +14,7 @@ import (
 	"strconv"
 
 	"github.com/memward/memward/internal/build"
+	"github.com/memward/memward/internal/fuzz/instrument"
 	"github.com/memward/memward/internal/guard"
 	"github.com/memward/memward/internal/llvm"
 	"github.com/memward/memward/internal/settings"
@@ -50,7 +51,7 @@ func Compile(ctx context.Context, job Compilation) (code int, instead []string, 
 		return 0, nil, err
 	}
 	c.command = c.commandLine()
-	if !job.Settings.Guard.Edits() || !build.MayCompile(job.Args) {
+	if !job.Settings.Guard.Fuzz && (!job.Settings.Guard.Edits() || !build.MayCompile(job.Args)) {
 		return 0, c.command, nil
 	}
 	scratch, remove, err := makeScratch(ctx)
@@ -64,7 +65,16 @@ func Compile(ctx context.Context, job Compilation) (code int, instead []string, 
 		args = slices.Concat([]string{"-fcolor-diagnostics"}, args)
 	}
 	steps, messages, ok := build.Steps(ctx, c.command[0], args, scratch)
-	if !ok || !slices.ContainsFunc(steps, build.Step.AddsChecks) {
+	links := slices.IndexFunc(steps, build.Step.Links)
+	addsRuntime := job.Settings.Guard.Fuzz && links >= 0
+	if addsRuntime {
+		runtime, err := c.fuzzRuntime(ctx, slices.Contains(steps[links], "-shared"))
+		if err != nil {
+			return 0, nil, err
+		}
+		steps, messages, ok = build.Steps(ctx, c.command[0], slices.Concat(args, runtime), scratch)
+	}
+	if !ok || !addsRuntime && !slices.ContainsFunc(steps, c.edits) {
 		return 0, c.command, ctx.Err()
 	}
 	if err := c.prepare(ctx); err != nil {
@@ -78,20 +88,43 @@ func Compile(ctx context.Context, job Compilation) (code int, instead []string, 
 	return code, nil, err
 }
 
-// commandLine puts our flags first, so that the user's own win.
+func (c *compilation) guards(step build.Step) bool {
+	return c.Settings.Guard.Edits() && step.AddsChecks()
+}
+
+func (c *compilation) edits(step build.Step) bool {
+	return c.guards(step) || c.Settings.Guard.Fuzz && step.Optimises()
+}
+
+// fuzzRuntime gives the arguments that end a link.
+func (c *compilation) fuzzRuntime(ctx context.Context, library bool) ([]string, error) {
+	object, err := c.toolchain.RuntimeObject(ctx, instrument.Runtime(library), c.scratch)
+	return []string{"-Xlinker", object, instrument.Exports, "-Wl,--push-state,--as-needed,-ldl,--pop-state"}, err
+}
+
+// commandLine puts our flags first, so that the user's own win. Fuzzing needs its own to win.
 func (c *compilation) commandLine() []string {
 	command := []string{c.toolchain.Clang}
 	if c.CXX {
 		command = append(command, "--driver-mode=g++")
 	}
-	if c.Settings.Guard.Level != settings.GuardOff {
-		command = append(command, "--start-no-unused-arguments", "-fsanitize=address", "-gline-tables-only", "--end-no-unused-arguments")
+	quietly := func(flags ...string) []string {
+		return slices.Concat([]string{"--start-no-unused-arguments"}, flags, []string{"--end-no-unused-arguments"})
 	}
-	if c.Settings.Guard.EmitLLVM {
+	chosen, args := c.Settings.Guard, c.Args
+	if chosen.Level != settings.GuardOff {
+		command = append(command, quietly("-fsanitize=address", "-gline-tables-only")...)
+	} else if chosen.Fuzz {
+		command = append(command, quietly("-gline-tables-only")...)
+	}
+	if chosen.EmitLLVM {
 		command = append(command, "-S", "-emit-llvm")
-		return append(command, slices.DeleteFunc(slices.Clone(c.Args), func(arg string) bool { return arg == "-c" })...)
+		args = slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "-c" })
 	}
-	return append(command, c.Args...)
+	if chosen.Fuzz {
+		args = slices.Concat(args, quietly(instrument.Flags()...))
+	}
+	return append(command, args...)
 }
 
 func (c *compilation) prepare(ctx context.Context) (err error) {
@@ -119,8 +152,8 @@ func (c *compilation) runAll(ctx context.Context, steps []build.Step) (code int,
 			if slices.Contains(c.Args, "-v") || slices.Contains(c.Args, "--verbose") {
 				fmt.Fprintln(os.Stderr, step)
 			}
-			if step.AddsChecks() {
-				status, err = c.runGuarded(ctx, step, filepath.Join(c.scratch, strconv.Itoa(number)+".bc"))
+			if c.edits(step) {
+				status, err = c.runEdited(ctx, step, filepath.Join(c.scratch, strconv.Itoa(number)+".bc"))
 			} else {
 				status, err = runStep(ctx, step, os.Stderr)
 			}

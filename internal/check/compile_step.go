@@ -11,29 +11,40 @@ import (
 	"strings"
 
 	"github.com/memward/memward/internal/build"
+	"github.com/memward/memward/internal/fuzz/instrument"
 	"github.com/memward/memward/internal/guard"
 	"github.com/memward/memward/internal/settings"
 )
 
-// runGuarded runs a step in two halves, and guards the bitcode between them.
-func (c *compilation) runGuarded(ctx context.Context, step build.Step, bitcode string) (code int, err error) {
+// runEdited runs a step in two halves, and edits the bitcode between them.
+func (c *compilation) runEdited(ctx context.Context, step build.Step, bitcode string) (code int, err error) {
 	var messages bytes.Buffer
 	defer func() { _, _ = messages.WriteTo(os.Stderr) }()
-	if code, err = runStep(ctx, step.UpToChecks(bitcode), &messages); code != 0 || err != nil {
+	first := step.UpToCode(bitcode)
+	if c.guards(step) {
+		first = step.UpToChecks(bitcode)
+	}
+	if code, err = runStep(ctx, first, &messages); code != 0 || err != nil {
 		return code, err
 	}
-	options := c.options
-	if c.Settings.Guard.Level == settings.GuardGuided {
-		if options.Verdicts, err = c.verdictsFor(ctx, step.Source()); err != nil {
-			return 0, err
+	edited := bitcode
+	if c.guards(step) {
+		options := c.options
+		if c.Settings.Guard.Level == settings.GuardGuided {
+			if options.Verdicts, err = c.verdictsFor(ctx, step.Source()); err != nil {
+				return 0, err
+			}
 		}
+		edited = c.edit(edited, step.Source()+" keeps all of ASan's checks", func(input, output string) error {
+			return guard.Instrument(c.library, input, output, options)
+		})
 	}
-	guarded := bitcode + ".guarded"
-	if err := c.instrument(bitcode, guarded, options); err != nil {
-		c.Observer.Warn(fmt.Sprintf("%s keeps all of ASan's checks: %v\n  Please report it, with the file", step.Source(), err))
-		guarded = bitcode
+	if c.Settings.Guard.Fuzz {
+		edited = c.edit(edited, step.Source()+" will be fuzzed slowly", func(input, output string) error {
+			return instrument.Edit(c.library, input, output)
+		})
 	}
-	early, second := messages.Len(), step.FromChecks(guarded)
+	early, second := messages.Len(), step.FromChecks(edited)
 	if code, err = runStep(ctx, second, &messages); messages.Len() == early || step.Source() == "-" || err != nil {
 		return code, err
 	}
@@ -46,14 +57,21 @@ func (c *compilation) runGuarded(ctx context.Context, step build.Step, bitcode s
 	return runStep(ctx, append(second, "-w"), &messages)
 }
 
-// instrument turns a fault of ours into an error, so that it does not stop the user's build.
-func (c *compilation) instrument(input, output string, options guard.Options) (err error) {
+// edit gives the path of the edited bitcode. A fault of ours does not stop the user's build: it leaves the code as it was.
+func (c *compilation) edit(input, consequence string, apply func(input, output string) error) (output string) {
+	var err error
 	defer func() {
 		if fault := recover(); fault != nil {
 			err = fmt.Errorf("internal fault: %v", fault)
 		}
+		if err != nil {
+			c.Observer.Warn(fmt.Sprintf("%s: %v\n  Please report it, with the file", consequence, err))
+			output = input
+		}
 	}()
-	return guard.Instrument(c.library, input, output, options)
+	output = input + ".edited"
+	err = apply(input, output)
+	return output
 }
 
 // runStep gives the code that the driver would exit with.

@@ -16,7 +16,7 @@ import (
 // compilerCommand is cc or c++.
 func compilerCommand(console *console, name, language string) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   name + " [--guard=LEVEL] CLANG_ARGS...",
+		Use:   name + " [--guard=LEVEL] [--fuzz] CLANG_ARGS...",
 		Short: "Compile " + language + " with AddressSanitizer, less the checks that it does not need",
 		Long: "Compile and link as clang does, with AddressSanitizer less the checks that it does not need.\n" +
 			"All arguments but those below are clang's, and so is the exit code.",

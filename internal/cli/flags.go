@@ -22,7 +22,7 @@ func addSettings(cmd *cobra.Command, names ...string) {
 		}
 		switch option.Form {
 		case settings.Text:
-			cmd.Flags().String(option.Name, "", option.Help)
+			cmd.Flags().StringP(option.Name, option.Short, "", option.Help)
 		case settings.Switch:
 			cmd.Flags().Bool(option.Name, false, option.Help)
 		case settings.List:
@@ -33,6 +33,10 @@ func addSettings(cmd *cobra.Command, names ...string) {
 
 // loadSettings resolves a command's settings. Dir is the current directory, without symbolic links.
 func loadSettings(cmd *cobra.Command) (s *settings.Settings, dir string, err error) {
+	return loadSettingsFrom(cmd, os.Getenv)
+}
+
+func loadSettingsFrom(cmd *cobra.Command, getenv func(string) string) (s *settings.Settings, dir string, err error) {
 	if dir, err = os.Getwd(); err == nil {
 		dir, err = filepath.EvalSymlinks(dir)
 	}
@@ -46,7 +50,7 @@ func loadSettings(cmd *cobra.Command) (s *settings.Settings, dir string, err err
 			given[flag.Name] = list.GetSlice()
 		}
 	})
-	s, err = settings.Load(dir, given, os.Getenv)
+	s, err = settings.Load(dir, given, getenv)
 	return s, dir, err
 }
 

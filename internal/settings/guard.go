@@ -22,6 +22,8 @@ type Guard struct {
 	Budget          float64
 	Profile         string
 	Count, EmitLLVM bool
+	// Fuzz adds coverage and the fuzzer's runtime.
+	Fuzz bool
 }
 
 // Edits reports whether the level changes ASan's checks.
@@ -50,6 +52,8 @@ func GuardOptions() []Option {
 			set: func(s *Settings, v value) error { s.Guard.Profile = absolute(v.dir, v.text()); return nil }},
 		{Name: "guard-count", Form: Switch, Help: "make the program count its checks, and write a profile as it exits",
 			set: func(s *Settings, v value) error { return parseSwitch(&s.Guard.Count, v) }},
+		{Name: "fuzz", Form: Switch, Help: "build for memward fuzz: a program, or a harness with LLVMFuzzerTestOneInput",
+			set: func(s *Settings, v value) error { return parseSwitch(&s.Guard.Fuzz, v) }},
 		{Name: "guard-emit-llvm", Form: Switch, Help: "write LLVM IR, with each access's verdict as metadata, in place of code",
 			set: func(s *Settings, v value) error { return parseSwitch(&s.Guard.EmitLLVM, v) }},
 	}

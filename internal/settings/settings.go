@@ -44,6 +44,7 @@ type Settings struct {
 	// MemoryLimit is in bytes; 0 means none.
 	MemoryLimit int64
 	Guard       Guard
+	Fuzz        Fuzz
 
 	// Exclude holds path patterns, which start from ExcludeRoot.
 	Exclude     []string
@@ -63,7 +64,9 @@ const (
 // Option is a setting that a flag, a variable or a key can give.
 type Option struct {
 	Name string
-	Form Form
+	// Short is a one-letter flag, and Alias another variable. Most options have neither.
+	Short, Alias string
+	Form         Form
 	// Help describes the flag; a word in backquotes names its value.
 	Help string
 	// userOnly keeps an option out of memward.toml, which a stranger may have written.
@@ -88,7 +91,7 @@ func (v value) text() string { return v.words[len(v.words)-1] }
 
 // Options lists every setting.
 func Options() []Option {
-	return append([]Option{
+	return slices.Concat([]Option{
 		{Name: "format", Help: "write results as `FORMAT`: text (default), json or sarif", set: setFormat},
 		{Name: "fail-on", Form: List, Help: "exit 1 only for `WHAT`: severities (and graver), kinds, any (default) or none", set: setFailOn},
 		{Name: "strict", Form: Switch, Help: "exit 2 if a file or function was skipped",
@@ -108,12 +111,12 @@ func Options() []Option {
 			set: func(s *Settings, v value) error { s.Clang = program(v); return nil }},
 		{Name: "z3", Help: "solve with `PROGRAM`", userOnly: true,
 			set: func(s *Settings, v value) error { s.Z3 = program(v); return nil }},
-	}, GuardOptions()...)
+	}, GuardOptions(), FuzzOptions())
 }
 
 // Load resolves the settings for a command run in dir. Flags holds the values given, by option name.
 func Load(dir string, flags map[string][]string, getenv func(string) string) (*Settings, error) {
-	s := &Settings{Format: "text", Loops: 2, Search: "mpc", Jobs: runtime.GOMAXPROCS(0), CacheBytes: 1 << 30, Guard: Guard{Level: GuardSound}}
+	s := &Settings{Format: "text", Loops: 2, Search: "mpc", Jobs: runtime.GOMAXPROCS(0), CacheBytes: 1 << 30, Guard: Guard{Level: GuardSound}, Fuzz: defaultFuzz()}
 	s.locate(dir)
 	if s.File != "" {
 		if err := s.readFile(); err != nil {
@@ -124,6 +127,9 @@ func Load(dir string, flags map[string][]string, getenv func(string) string) (*S
 		origin, words := "--"+option.Name, flags[option.Name]
 		if text := getenv(option.Variable()); words == nil && text != "" {
 			origin, words = option.Variable(), []string{text}
+			if option.Alias != "" {
+				origin += " or " + option.Alias
+			}
 			if option.Form == List {
 				words = filepath.SplitList(text)
 			}

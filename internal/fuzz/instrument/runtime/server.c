@@ -1,0 +1,211 @@
+// The fork server. A program is forked for each input. A harness has a runner, which takes batches until it dies.
+
+WEAK int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+WEAK int LLVMFuzzerInitialize(int *argc, char ***argv);
+WEAK size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t longest, unsigned seed);
+WEAK void __lsan_do_leak_check(void);
+WEAK int __sanitizer_install_malloc_and_free_hooks(void (*)(const volatile void *, size_t), void (*)(const volatile void *));
+
+// A batch is cut short after this long, so that the fuzzer stays responsive.
+enum { BATCH_NANOSECONDS = 30000000 };
+static int checks_leaks_at_exit;
+
+static uint64_t now(void) {
+    struct timespec t;
+    clock_gettime(CLOCK_MONOTONIC, &t);
+    return t.tv_sec * 1000000000ull + t.tv_nsec;
+}
+
+static char next_command(void) {
+    char command;
+    for (ssize_t n; (n = read(COMMAND_FD, &command, 1)) != 1;)
+        if (n == 0 || errno != EINTR) _exit(0);
+    return command;
+}
+
+static void answer(char what) {
+    if (write(ANSWER_FD, &what, 1) != 1) _exit(0);
+}
+
+static void count_allocation(const volatile void *block, size_t size) { shared->live++; }
+static void count_release(const volatile void *block) { shared->live--; }
+
+__attribute__((destructor(101))) static void check_leaks_at_exit(void) {
+    if (checks_leaks_at_exit) __lsan_do_leak_check();
+}
+
+static void introduce(uint32_t abilities) {
+    share_counters();
+    if (__lsan_do_leak_check && __sanitizer_install_malloc_and_free_hooks) {
+        __sanitizer_install_malloc_and_free_hooks(count_allocation, count_release);
+        abilities |= CHECKS_LEAKS;
+    }
+    shared->version = VERSION;
+    shared->abilities = abilities;
+    signal(SIGCHLD, SIG_DFL);
+    fflush(NULL);
+    answer(READY);
+}
+
+// spawn gives 0 in the child, whose own group lets whatever it starts be ended with it.
+static pid_t spawn(void) {
+    pid_t child = fork();
+    if (child < 0) fail("cannot fork");
+    if (child) {
+        shared->runner = child;
+    } else {
+        setpgid(0, 0);
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+    }
+    return child;
+}
+
+static int await(pid_t child) {
+    int status = 0;
+    while (waitpid(child, &status, 0) < 0 && errno == EINTR) {}
+    shared->runner = 0;
+    kill(-child, SIGKILL);
+    return status;
+}
+
+static uint32_t start_of_output(uint32_t i) { return i ? shared->results[i - 1].end : 0; }
+
+static const uint8_t *input_at(uint32_t i, size_t *size) {
+    uint32_t start = i ? shared->ends[i - 1] : 0;
+    *size = shared->ends[i] - start;
+    return shared->inputs + start;
+}
+
+// finish records an input's result, and reports whether the batch goes on.
+static int finish(uint32_t i, int status, uint64_t began, uint64_t *clock) {
+    struct result *result = &shared->results[i];
+    int died = status != REJECTED && WIFSIGNALED(status);
+    collect(result, start_of_output(i), died || shared->options & (i ? ALL_FEATURES : ALL_FEATURES | FIRST_FEATURES));
+    uint64_t time = now();
+    result->nanoseconds = time - *clock < UINT32_MAX ? time - *clock : UINT32_MAX;
+    result->live = shared->live;
+    result->status = status;
+    *clock = time;
+    shared->live = 0;
+    shared->done = i + 1;
+    return !died && i + 1 < shared->count && result->end <= MOST_EDGES && time - began < BATCH_NANOSECONDS;
+}
+
+// deliver opens the file anew each time, since a program may remove its input.
+static void deliver(const char *path, const uint8_t *data, size_t size) {
+    int file = path ? open(path, O_WRONLY | O_CREAT, 0600) : STDIN_FILENO;
+    if (pwrite(file, data, size, 0) != (ssize_t)size || ftruncate(file, size)) fail("cannot write the input: is the temporary directory full?");
+    if (path) close(file);
+    else lseek(file, 0, SEEK_SET);
+}
+
+// serve_program returns in each child, which goes on to main.
+static void serve_program(const char *path) {
+    if (!path) dup2(memfd_create("input", MFD_CLOEXEC), STDIN_FILENO);
+    for (introduce(0); next_command() == RUN; answer(DONE)) {
+        uint64_t began = now(), clock = began;
+        set_tracing(shared->options & TRACE);
+        checks_leaks_at_exit = shared->options & LEAKS && __lsan_do_leak_check;
+        for (uint32_t i = 0;; i++) {
+            size_t size;
+            const uint8_t *data = input_at(i, &size);
+            deliver(path, data, size);
+            pid_t child = spawn();
+            if (!child) {
+                close(ANSWER_FD);
+                return;
+            }
+            if (!finish(i, await(child), began, &clock)) break;
+        }
+    }
+    _exit(0);
+}
+
+// test_one copies the input to a block of its own size, so that a sanitizer sees a read past its end.
+static int test_one(const uint8_t *data, size_t size) {
+    uint8_t *copy = malloc(size);
+    memcpy(copy, data, size);
+    int verdict = LLVMFuzzerTestOneInput(copy, size);
+    free(copy);
+    return verdict == -1 ? REJECTED : 0;
+}
+
+static void run_batch(void) {
+    uint64_t began = now(), clock = began;
+    set_tracing(shared->options & TRACE);
+    shared->live = 0;
+    for (uint32_t i = 0;; i++) {
+        size_t size;
+        const uint8_t *data = input_at(i, &size);
+        int status = test_one(data, size);
+        if (shared->options & LEAKS && __lsan_do_leak_check) __lsan_do_leak_check();
+        if (!finish(i, status, began, &clock)) break;
+    }
+    set_tracing(0);
+}
+
+static uint64_t mutation_state;
+
+// LLVMFuzzerMutate is for custom mutators, which call it on their decoded data.
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t longest) {
+    mutation_state = mutation_state * 6364136223846793005 + 1442695040888963407;
+    uint32_t bits = mutation_state >> 32, at = (bits >> 11) % (size + 1), kind = bits & 7;
+    uint8_t value = bits >> 3;
+    if (size < longest && (at == size || kind == 0)) {
+        memmove(data + at + 1, data + at, size++ - at);
+        data[at] = value;
+    } else if (at < size && kind == 1) {
+        memmove(data + at, data + at + 1, --size - at);
+    } else if (at < size) {
+        data[at] = kind < 5 ? value : kind < 7 ? data[at] ^ 1 << value % 8 : data[at] + value % 7 - 3;
+    }
+    return size;
+}
+
+static void discard_coverage(void) { collect(&(struct result){0}, MOST_EDGES, 0); }
+
+static void mutate_batch(void) {
+    size_t longest = shared->longest;
+    uint8_t *buffer = malloc(longest), *mutants = (uint8_t *)shared->features;
+    mutation_state ^= shared->seed;
+    for (uint32_t i = 0; i < shared->count && start_of_output(i) + longest <= sizeof shared->features / 2; shared->done = ++i) {
+        size_t size;
+        const uint8_t *data = input_at(i, &size);
+        memcpy(buffer, data, size);
+        size = LLVMFuzzerCustomMutator(buffer, size, longest, shared->seed + i);
+        if (size > longest) size = longest;
+        memcpy(mutants + start_of_output(i), buffer, size);
+        shared->results[i].end = start_of_output(i) + size;
+    }
+    free(buffer);
+    discard_coverage();
+}
+
+static int has_threads(void) {
+    struct stat tasks;
+    return !stat("/proc/self/task", &tasks) && tasks.st_nlink > 3;
+}
+
+// Threads do not survive a fork. If initialising starts any, the server starts again, and each runner initialises itself.
+static void serve_harness(int argc, char **argv, int initialises_late) {
+    if (LLVMFuzzerInitialize && !initialises_late) {
+        char **original = calloc(argc + 1, sizeof *argv);
+        memcpy(original, argv, argc * sizeof *argv);
+        LLVMFuzzerInitialize(&argc, &argv);
+        if (has_threads() && !setenv("MEMWARD_SERVE", "late", 1)) execv("/proc/self/exe", original);
+        free(original);
+    }
+    for (introduce(IS_HARNESS | (LLVMFuzzerCustomMutator ? HAS_MUTATOR : 0));; answer(DIED)) {
+        while (next_command() != SPAWN) {} // what was meant for a runner that died
+        pid_t runner = spawn();
+        if (!runner) break;
+        shared->death = await(runner);
+        uint64_t clock = now();
+        if (shared->done < shared->count) finish(shared->done, SIGKILL, clock, &clock);
+    }
+    if (LLVMFuzzerInitialize && initialises_late) LLVMFuzzerInitialize(&argc, &argv);
+    discard_coverage();
+    answer(READY);
+    for (char command; (command = next_command()) != QUIT; answer(DONE)) command == RUN ? run_batch() : mutate_batch();
+    _exit(0);
+}
