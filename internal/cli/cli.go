@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/memward/memward/internal/llvm"
+	"github.com/memward/memward/internal/target"
 )
 
 // The exit codes.
@@ -33,6 +34,7 @@ func (c exitCodeError) Error() string { return fmt.Sprintf("exit code %d", int(c
 // Main runs the command that the process's arguments name, and returns its exit code.
 func Main() (code int) {
 	llvm.ServeIfChild()
+	target.ServeIfWarden()
 
 	console := newConsole(os.Stderr)
 	ctx := interruptible(console)

@@ -46,8 +46,8 @@ func userLogPath(getenv func(string) string) (path string) {
 	return path
 }
 
-// findSymbolizer is empty if there is none. ASan itself looks for no version but its own.
-func findSymbolizer(getenv func(string) string) (best string) {
+// FindSymbolizer is empty if there is none. ASan itself looks for no version but its own.
+func FindSymbolizer(getenv func(string) string) (best string) {
 	const name = "llvm-symbolizer"
 	// The one without a version is the distribution's default, which may predate the user's clang.
 	const unversioned = 15

@@ -34,7 +34,7 @@ func TestFindSymbolizer(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		got := findSymbolizer(func(name string) string { return map[string]string{"PATH": dir}[name] })
+		got := FindSymbolizer(func(name string) string { return map[string]string{"PATH": dir}[name] })
 		if strings.TrimPrefix(got, dir+"/") != want {
 			t.Errorf("%s: got %q, want %q", installed, got, want)
 		}

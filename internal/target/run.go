@@ -48,10 +48,10 @@ func Run(p Program) (Result, error) {
 
 	cmd := exec.Command(p.Args[0], p.Args[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	symbolizer := findSymbolizer(os.Getenv)
+	symbolizer := FindSymbolizer(os.Getenv)
 	cmd.Env = append(os.Environ(), sanitizerEnvironment(os.Getenv, p.Options, logs.prefix(), symbolizer)...)
 	if err := cmd.Start(); err != nil {
-		return Result{}, explainStart(p.Args[0], err)
+		return Result{}, ExplainStart(p.Args[0], err)
 	}
 	ended := make(chan error, 1)
 	go func() { ended <- cmd.Wait() }()
@@ -78,7 +78,8 @@ func Run(p Program) (Result, error) {
 	}
 }
 
-func explainStart(program string, err error) error {
+// ExplainStart says why a program could not be started, and what to do.
+func ExplainStart(program string, err error) error {
 	advice := "Check that it is a program for this machine, or a script that starts with #!"
 	switch {
 	case errors.Is(err, exec.ErrNotFound), errors.Is(err, exec.ErrDot):
