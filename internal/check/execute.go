@@ -36,11 +36,7 @@ type Execution struct {
 // Execute runs a program and stores what it shows. The report has this run's findings, joined to the
 // latest scan's, and the run itself as its only Stats.Runs. It fails only if the program is not started.
 func Execute(ctx context.Context, e Execution) (finding.Report, error) {
-	if err := spareInputs(e.Destination, e.Settings, e.Args[:1]); err != nil {
-		return finding.Report{}, err
-	}
-	warnOfMissingBaseline(e.Settings, e.Observer)
-	accepted, err := baseline.Read(e.Settings.Baseline)
+	v, err := e.newVerdict()
 	if err != nil {
 		return finding.Report{}, err
 	}
@@ -53,20 +49,33 @@ func Execute(ctx context.Context, e Execution) (finding.Report, error) {
 	if err != nil {
 		return finding.Report{}, err
 	}
-
-	ctx = context.WithoutCancel(ctx)
-	v := verdict{Execution: e, accepted: accepted, files: newSources(nil)}
 	v.read(result)
-	if len(v.latest.Sightings) > 0 || workspace.Exists(e.Settings.Workspace) {
+	return v.conclude(ctx, result.Completed)
+}
+
+// newVerdict finds what is wrong with the set-up before anything is run.
+func (e Execution) newVerdict() (*verdict, error) {
+	if err := spareInputs(e.Destination, e.Settings, e.Args[:1]); err != nil {
+		return nil, err
+	}
+	warnOfMissingBaseline(e.Settings, e.Observer)
+	accepted, err := baseline.Read(e.Settings.Baseline)
+	return &verdict{Execution: e, accepted: accepted, files: newSources(nil)}, err
+}
+
+// conclude stores the latest run, even if the context has ended, and gives its report.
+func (v *verdict) conclude(ctx context.Context, completed bool) (finding.Report, error) {
+	ctx = context.WithoutCancel(ctx)
+	if len(v.latest.Sightings) > 0 || workspace.Exists(v.Settings.Workspace) {
 		var report finding.Report
-		err := withWorkspace(ctx, e.Settings, e.Observer.Warn, func(w *workspace.Workspace) (err error) {
-			report, err = v.record(ctx, w, result.Completed)
+		err := withWorkspace(ctx, v.Settings, v.Observer.Warn, func(w *workspace.Workspace) (err error) {
+			report, err = v.record(ctx, w, completed)
 			return err
 		})
 		if err == nil {
 			return report, nil
 		}
-		e.Observer.Warn(fmt.Sprint("the run was not stored: ", err))
+		v.Observer.Warn(fmt.Sprint("the run was not stored: ", err))
 	}
 	return v.report(ctx, nil, emptyOutcome(), history{})
 }
@@ -91,13 +100,16 @@ func (v *verdict) read(result target.Result) {
 		Key:    fmt.Sprintf("%x", workspace.KeyOf(append([]string{v.Dir, target.Format(v.Options)}, v.Args...)...)),
 		Latest: finding.Run{Command: commandName(v.Args), ExitCode: result.ExitCode, Reports: len(reports)},
 	}
-	sourceless := false
 	for _, f := range crash.Findings(reports) {
 		v.latest.Sightings = append(v.latest.Sightings, sightingOf(f, v.latest.Latest.Command, v.files))
-		sourceless = sourceless || f.Location.Module != ""
 	}
+	v.warnOfMissingLines(result.HasSymbolizer)
+}
+
+func (v *verdict) warnOfMissingLines(hasSymbolizer bool) {
+	sourceless := slices.ContainsFunc(v.latest.Sightings, func(s sighting) bool { return s.Finding.Location.Module != "" })
 	switch {
-	case sourceless && result.HasSymbolizer:
+	case sourceless && hasSymbolizer:
 		v.Observer.Warn("some reports have no source lines\n  Build with -g, and do not strip the program")
 	case sourceless:
 		v.Observer.Warn("some reports have no source lines, and there is no llvm-symbolizer on PATH\n" +

@@ -17,6 +17,7 @@ const (
 	redrawEvery = 100 * time.Millisecond
 	barCells    = 24
 	eraseLine   = "\r\x1b[K"
+	upward      = "\x1b[A"
 )
 
 // console is standard error: warnings, errors and, on a terminal, a progress bar.
@@ -27,8 +28,9 @@ type console struct {
 	path func(string) string
 
 	mutex sync.Mutex
-	// drawn is when the bar was drawn, or zero if it is not showing.
+	// drawn is when the bar was drawn, or zero if it is not showing. A panel has rows above the bar's.
 	drawn time.Time
+	above int
 }
 
 func newConsole(out *os.File) *console {
@@ -55,6 +57,33 @@ func (c *console) Progress(stage string, done, total int) {
 	c.drawn = time.Now()
 }
 
+// panel shows rows in place of the bar. They are cut to the terminal's width, since wrapped ones could not be erased.
+func (c *console) panel(rows []string) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	width, height, err := term.GetSize(int(c.out.Fd()))
+	if err != nil || width == 0 {
+		width, height = 80, 24
+	}
+	rows = rows[:min(len(rows), max(1, height-1))]
+	for i, row := range rows {
+		glyphs := []rune(report.Printable(row))
+		rows[i] = string(glyphs[:min(len(glyphs), width-1)])
+	}
+	fmt.Fprint(c.out, c.erasure()+strings.Join(rows, "\n"))
+	c.drawn, c.above = time.Now(), len(rows)-1
+}
+
+// erasure removes what is showing, and leaves the cursor where that began.
+func (c *console) erasure() string {
+	if c.drawn.IsZero() {
+		return ""
+	}
+	text := eraseLine + strings.Repeat(upward+eraseLine, c.above)
+	c.drawn, c.above = time.Time{}, 0
+	return text
+}
+
 func (c *console) Warn(message string) { c.print("memward: warning: " + message) }
 
 func (c *console) WarnAt(place finding.Location, message string) {
@@ -77,8 +106,5 @@ func (c *console) clear() { c.replaceBar("") }
 func (c *console) replaceBar(text string) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if !c.drawn.IsZero() {
-		text, c.drawn = eraseLine+text, time.Time{}
-	}
-	fmt.Fprint(c.out, text)
+	fmt.Fprint(c.out, c.erasure()+text)
 }

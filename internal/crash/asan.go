@@ -13,8 +13,8 @@ func addressSanitizer() format {
 	errors := addressErrors()
 	return format{
 		tool: "asan",
-		// LSan on its own words signals and impossible allocations as ASan does.
-		start: on(`ERROR: (?:Address|Leak)Sanitizer: (.+)`, func(d *draft, m []string) {
+		// LSan on its own words signals and impossible allocations as ASan does. So do the others, and the fuzzer's runtime.
+		start: on(`ERROR: (?:(?:Address|Leak|Memory|UndefinedBehavior)Sanitizer|memward): (.+)`, func(d *draft, m []string) {
 			d.Kind, d.What = finding.RuntimeError, strings.TrimSuffix(m[1], ":")
 			for _, e := range errors {
 				if at := e.heading.FindStringSubmatchIndex(m[1]); at != nil {

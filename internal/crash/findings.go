@@ -27,7 +27,7 @@ func Findings(reports []Report) (found []finding.Finding) {
 		if r.Indirect && leaksDirectly[r.Process] {
 			continue
 		}
-		f := r.finding()
+		f := r.Finding()
 		key := string(f.Kind)
 		for _, step := range f.Trace {
 			key += fmt.Sprint(step.Location)
@@ -42,7 +42,11 @@ func Findings(reports []Report) (found []finding.Finding) {
 	return found
 }
 
-func (r Report) finding() finding.Finding {
+// Finding is the report as a confirmed finding, with one piece of evidence.
+func (r Report) Finding() finding.Finding {
+	if r.Kind == finding.StackExhaustion {
+		r.Stack = r.Stack.fromRecursion()
+	}
 	class, trace := r.Kind.Class(), r.trace()
 	f := finding.Finding{
 		Kind: r.Kind, CWE: r.weakness(class), Severity: class.Severity, Status: finding.Confirmed, Message: r.message(), Trace: trace,

@@ -28,7 +28,7 @@ func on(pattern string, apply func(d *draft, match []string)) rule {
 
 // formats is built on first use, so that commands which read no report start fast.
 var formats = sync.OnceValue(func() []format {
-	return []format{addressSanitizer(), leakSanitizer()}
+	return []format{addressSanitizer(), leakSanitizer(), memorySanitizer(), undefinedBehaviourSanitizer()}
 })
 
 // number is 0 for what does not fit: no real line, size or count is as large.

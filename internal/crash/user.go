@@ -58,3 +58,36 @@ func outsideWrappers(trace []finding.Step, event finding.Event) (place finding.L
 	}
 	return place, found
 }
+
+// fromRecursion starts a stack at a call that recurs. Where the stack happened to run out does not change which.
+func (s Stack) fromRecursion() Stack {
+	own, counts, most := s.user(), map[string]int{}, 0
+	for _, frame := range own[min(1, len(own)):] {
+		counts[frame.Function]++
+		most = max(most, counts[frame.Function])
+	}
+	// Only whole rounds of the recursion count the same for every function in it.
+	const fewest, partOfARound = 8, 2
+	if most < fewest {
+		return s
+	}
+	calls := slices.DeleteFunc(own[1:], func(l finding.Location) bool { return counts[l.Function] < most-partOfARound })
+	rounds := calls[len(calls)/2:]
+	return s[slices.Index(s, slices.MinFunc(rounds, finding.Location.Compare)):]
+}
+
+// Common gives the calls that samples of a running program's stack share, from the innermost of the user's functions that
+// all of them are in.
+func Common(samples []Stack) Stack {
+	common := samples[0].user()
+	for _, sample := range samples[1:] {
+		own, shared := sample.user(), 0
+		for shared < min(len(common), len(own)) && common[len(common)-1-shared].Function == own[len(own)-1-shared].Function {
+			shared++
+		}
+		if shared > 0 {
+			common = common[len(common)-shared:]
+		}
+	}
+	return common
+}

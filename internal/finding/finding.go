@@ -29,6 +29,8 @@ const (
 	StackExhaustion   Kind = "stack-exhaustion"
 	BadAllocation     Kind = "bad-allocation"
 	RuntimeError      Kind = "runtime-error"
+	Hang              Kind = "hang"
+	OutOfMemory       Kind = "out-of-memory"
 )
 
 // Severity is how much harm an error can do.
@@ -98,6 +100,9 @@ type Evidence struct {
 	Witness []Value `json:"witness,omitempty"`
 	// Command is what was running when the tool saw the error.
 	Command string `json:"command,omitempty"`
+	// Input is the file that leads to the error, and Note what else it takes to see it again.
+	Input string `json:"input,omitempty"`
+	Note  string `json:"note,omitempty"`
 	// Count is how often it was seen. For a leak it counts blocks, and Bytes is their size.
 	Count int64 `json:"count,omitempty"`
 	Bytes int64 `json:"bytes,omitempty"`

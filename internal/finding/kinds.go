@@ -63,6 +63,10 @@ func Classes() []Class {
 			"An allocator is asked for a size or an alignment that it cannot give.", "Check the size, and the arithmetic that yields it."},
 		{RuntimeError, "Other run-time error", []int{758}, Medium,
 			"A sanitizer stopped the program for a fatal signal or an error of no other kind.", "Read the sanitizer's own report."},
+		{Hang, "Hang", []int{835}, Low,
+			"An input keeps the program running past the time limit.", "Make sure that each round of the loop uses up some input, and bound the work."},
+		{OutOfMemory, "Out of memory", []int{770}, Medium,
+			"An input makes the program grow past the memory limit.", "Bound what an input may make the program allocate."},
 	}
 }
 

@@ -50,6 +50,15 @@ type Run struct {
 	ExitCode int    `json:"exit_code"`
 	// Reports counts errors and leaks before they were grouped.
 	Reports int `json:"reports"`
+	// Fuzzing is set if the command was given inputs by fuzz.
+	Fuzzing *Fuzzing `json:"fuzzing,omitempty"`
+}
+
+// Fuzzing says how much of a program was tried. The edges are 0 for a replay of files.
+type Fuzzing struct {
+	Executions   int64 `json:"executions"`
+	Edges        int   `json:"edges"`
+	EdgesReached int   `json:"edges_reached"`
 }
 
 // Reach is the blocks that were reached within some steps.
@@ -92,7 +101,12 @@ func (r Report) WithPaths(rename func(string) string) Report {
 	r.Findings = edited(r.Findings, func(f *Finding) {
 		move(&f.Location)
 		f.Trace = edited(f.Trace, func(s *Step) { move(&s.Location) })
-		f.Evidence = edited(f.Evidence, func(e *Evidence) { e.Trace = edited(e.Trace, func(s *Step) { move(&s.Location) }) })
+		f.Evidence = edited(f.Evidence, func(e *Evidence) {
+			e.Trace = edited(e.Trace, func(s *Step) { move(&s.Location) })
+			if e.Input != "" {
+				e.Input = rename(e.Input)
+			}
+		})
 	})
 	r.Specs = edited(r.Specs, func(s *Spec) { move(&s.Location) })
 	r.Suspects = edited(r.Suspects, func(a *Access) {

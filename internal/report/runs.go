@@ -17,6 +17,12 @@ func (p page) sightings(f finding.Finding) {
 		case evidence.Count > 0:
 			p.line("  %s", p.paint(bold, describeSighting(evidence)))
 		}
+		if evidence.Input != "" {
+			p.line("  input: %s", Printable(evidence.Input))
+		}
+		if evidence.Note != "" {
+			p.line("  %s", Printable(evidence.Note))
+		}
 	}
 }
 
@@ -46,6 +52,9 @@ func scanned(stats finding.Stats) bool {
 }
 
 func describeRuns(runs []finding.Run) string {
+	if len(runs) == 1 && runs[0].Fuzzing != nil {
+		return describeFuzzing(runs[0].Command, *runs[0].Fuzzing)
+	}
 	reports := 0
 	for _, run := range runs {
 		reports += run.Reports
@@ -55,4 +64,12 @@ func describeRuns(runs []finding.Run) string {
 		origin = fmt.Sprintf("'%s', which exited with %d", runs[0].Command, runs[0].ExitCode)
 	}
 	return Count(reports, "sanitizer report") + " from " + origin
+}
+
+func describeFuzzing(command string, f finding.Fuzzing) string {
+	text := fmt.Sprintf("'%s' ran %s", command, Count(int(f.Executions), "input"))
+	if f.Edges > 0 {
+		text += fmt.Sprintf(", which reached %d of %s", f.EdgesReached, Count(f.Edges, "edge"))
+	}
+	return text
 }

@@ -16,8 +16,9 @@ import (
 // Entry is an input of the corpus. While a worker has it from [Corpus.Next], the Progress is that worker's alone.
 type Entry struct {
 	ID, Depth int
-	// Name is its file's.
-	Name string
+	// Name is its file's, which is Stored if an earlier run wrote it.
+	Name   string
+	Stored bool
 	// Novel are the features that no earlier entry had, and NewEdges counts those of them whose edge was new.
 	Novel    []execute.Feature
 	NewEdges int

@@ -97,7 +97,9 @@ func (c *Corpus) Next(r *mutate.Rand) Visit {
 func (c *Corpus) Done(v Visit) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	v.taken = v.taken && v.Shared
+	if !v.Shared {
+		v.taken = false
+	}
 }
 
 // review weighs the entries. Mutating one hits its edges, which makes it less rare, so time spreads over the frontier.
@@ -114,6 +116,8 @@ func (c *Corpus) review() {
 	for _, e := range c.entries {
 		// Some edges are hit by hardly any mutant of their champion, which must not have all the time.
 		e.weight = e.rarity * min(max(math.Sqrt(usualTime/float64(e.time+1)), 0.1), 1.5) / math.Sqrt(float64(1+e.visits))
+		// A visit lasts at least one execution.
+		e.weight *= min(1, float64(visitTime)/float64(4*e.time+1))
 		if allWeight += e.weight; e.rarity > 0 {
 			logs, champions = logs+math.Log(e.rarity), champions+1
 		}

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	tick = 8 * time.Millisecond
+	tick = 4 * time.Millisecond
 	// reportTime is how long a process has to say where it is, before it is killed.
 	reportTime = 500 * time.Millisecond
 )
@@ -40,7 +40,7 @@ func newWatchdog(ctx context.Context, memoryLimit int64) *watchdog {
 		for n := 0; ; n++ {
 			select {
 			case <-ticker.C:
-				w.look(n%4 == 0)
+				w.look(n%8 == 0)
 			case <-done:
 				return
 			}

@@ -18,7 +18,7 @@ const (
 // thousands of the program's. It is for one goroutine.
 type Dictionary struct {
 	groups [][][]byte
-	// learned is the index of the group of what comparisons wanted at run time, or 0 while there is none.
+	// learned is the index of the group of what comparisons wanted at run time.
 	learned int
 	known   map[string]bool
 }

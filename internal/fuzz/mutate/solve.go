@@ -260,3 +260,24 @@ func Colour(r *Rand, data []byte, isText bool) {
 		}
 	}
 }
+
+// Combine makes edits that each do several of the given ones. A compiler merges a && b into one branch, so that solving
+// either alone reaches nothing new.
+func Combine(r *Rand, input []byte, edits []Edit) (combined []Edit) {
+	const mostBytes = 1 << 20
+	fitting := slices.DeleteFunc(slices.Clone(edits), func(e Edit) bool { return e.Length != len(e.With) })
+	for range min(len(fitting)/2, 32, mostBytes/(len(input)+1)) {
+		data, changed := slices.Clone(input), make([]bool, len(input))
+		// Of the edits at a place, the first is the exact one.
+		start, skipped := r.Below(len(fitting))*r.Below(2), 2+r.Below(8)
+		for _, e := range fitting[start:min(len(fitting), start+4<<r.Below(6))] {
+			if !r.OneIn(skipped) && !slices.Contains(changed[e.At:e.At+e.Length], true) {
+				for i, b := range e.With {
+					data[e.At+i], changed[e.At+i] = b, true
+				}
+			}
+		}
+		combined = append(combined, Edit{0, len(input), data})
+	}
+	return combined
+}

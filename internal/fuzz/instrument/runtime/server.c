@@ -186,6 +186,9 @@ static int has_threads(void) {
     return !stat("/proc/self/task", &tasks) && tasks.st_nlink > 3;
 }
 
+// A harness must return. Aborting gives the stack of its call to exit, and diagnose knows this name.
+static void memward_harness_exits(void) { abort(); }
+
 // Threads do not survive a fork. If initialising starts any, the server starts again, and each runner initialises itself.
 static void serve_harness(int argc, char **argv, int initialises_late) {
     if (LLVMFuzzerInitialize && !initialises_late) {
@@ -204,6 +207,7 @@ static void serve_harness(int argc, char **argv, int initialises_late) {
         if (shared->done < shared->count) finish(shared->done, SIGKILL, clock, &clock);
     }
     if (LLVMFuzzerInitialize && initialises_late) LLVMFuzzerInitialize(&argc, &argv);
+    atexit(memward_harness_exits);
     discard_coverage();
     answer(READY);
     for (char command; (command = next_command()) != QUIT; answer(DONE)) command == RUN ? run_batch() : mutate_batch();

@@ -1,0 +1,201 @@
+package fuzz
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/memward/memward/internal/finding"
+	"github.com/memward/memward/internal/fuzz/diagnose"
+	"github.com/memward/memward/internal/fuzz/execute"
+	"github.com/memward/memward/internal/fuzz/folder"
+)
+
+const (
+	// minimiseTime is what a new bug gets. fuzz tmin can go on from there.
+	minimiseTime = 2 * time.Second
+	// reruns is how often a fault may fail to come back before it is called flaky.
+	reruns = 3
+
+	notRerun = "It was not run again: the fuzzer was stopped."
+	flaky    = "It did not come back in a fresh process. It may depend on timing, on addresses, or on files that earlier inputs left."
+)
+
+// ledger is the bugs of a campaign.
+type ledger struct {
+	mutex sync.Mutex
+	bugs  []*Bug
+	// telling keeps calls to Found apart.
+	telling sync.Mutex
+}
+
+// enter counts a fault, and gives its bug's path. A new one is given the path that name makes.
+func (l *ledger) enter(fault diagnose.Fault, name func() string) (path string, isNew bool) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if at := slices.IndexFunc(l.bugs, func(b *Bug) bool { return b.Is(fault) }); at >= 0 {
+		l.bugs[at].Count++
+		return l.bugs[at].Path, false
+	}
+	path = name()
+	l.bugs = append(l.bugs, &Bug{Fault: fault, Path: path, Count: 1})
+	return path, true
+}
+
+// update changes the bug of a fault, and gives it as it then is.
+func (l *ledger) update(fault diagnose.Fault, change func(*Bug)) Bug {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	bug := l.bugs[slices.IndexFunc(l.bugs, func(b *Bug) bool { return b.Is(fault) })]
+	change(bug)
+	return *bug
+}
+
+func (l *ledger) list() (bugs []Bug) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	for _, bug := range l.bugs {
+		bugs = append(bugs, *bug)
+	}
+	return bugs
+}
+
+// crashed deals with an input whose process has just died.
+func (w *worker) crashed(input []byte, r execute.Result) error {
+	if r.Report == "" && r.Status.Signal() == syscall.SIGKILL {
+		// That is more likely the kernel, short of memory, than the input.
+		w.slow.add(input, true)
+		return nil
+	}
+	return w.record(input, r, w.examiner.Explain(r), nil)
+}
+
+// record counts and keeps the faults of the executor's latest input, unless finding them ended in an error.
+func (w *worker) record(input []byte, r execute.Result, faults []diagnose.Fault, err error) error {
+	for i := 0; i < len(faults) && err == nil; i++ {
+		fault := faults[i]
+		path, isNew := w.bugs.enter(fault, func() string { return w.folder.NameBug(fault.Report.Kind) })
+		if fault.Report.Kind != finding.Hang {
+			err = w.folder.Pack(path, input, fault.ExitCode, r.Path)
+		}
+		if isNew && err == nil {
+			err = w.investigate(Bug{Fault: fault, Path: path}, input)
+		}
+	}
+	return err
+}
+
+// investigate saves a new bug's input at once, and again when it has been run in a fresh process and minimised.
+func (w *worker) investigate(bug Bug, input []byte) error {
+	w.tally.noteBug(bug.Report.Kind, w.executions())
+	c, earlier := diagnose.Case{Input: input}, w.examiner.Earlier()
+	if err := w.save(bug, notRerun, c, ""); err != nil {
+		return err
+	}
+	shown, err := w.reproduces(c, bug.Fault)
+	if !shown && err == nil && len(earlier) > 0 {
+		c.Earlier = earlier
+		shown, err = w.reproduces(c, bug.Fault)
+	}
+	if err != nil {
+		return err
+	}
+	note, output := flaky, ""
+	if shown {
+		// Without the earlier inputs being few, they cannot be kept.
+		began, allowed := time.Now(), minimiseTime*time.Duration(1+4*min(1, len(c.Earlier)))
+		c, bug.Fault, err = w.examiner.Minimise(c, bug.Fault, func() bool { return time.Since(began) < allowed })
+		if note, output = "", w.outputOf(c, bug.Fault); len(c.Earlier) > 0 {
+			note = earlierNote(bug.Path, c)
+			err = cmp.Or(w.folder.SaveEarlier(bug.Path, c.Earlier), err)
+		}
+	}
+	if err := cmp.Or(w.save(bug, note, c, output), err); err != nil {
+		return err
+	}
+	w.tell(bug.Fault)
+	return nil
+}
+
+func earlierNote(path string, c diagnose.Case) string {
+	return fmt.Sprintf("It needs earlier inputs in the same process: the %d in %s, which memward fuzz run replays first.",
+		len(c.Earlier), filepath.Base(path)+folder.EarlierSuffix)
+}
+
+func (w *worker) reproduces(c diagnose.Case, fault diagnose.Fault) (shown bool, err error) {
+	// All but a crash were found in a fresh process.
+	if slices.Contains([]finding.Kind{finding.Hang, finding.OutOfMemory, finding.Leak}, fault.Report.Kind) {
+		return true, nil
+	}
+	for i := 0; i < reruns && !shown && err == nil; i++ {
+		_, shown, err = w.examiner.Shows(c, fault)
+	}
+	return shown, err
+}
+
+// outputOf gives what the program prints as it crashes, such as a failed assertion. Under the fuzzer that is thrown away.
+func (w *worker) outputOf(c diagnose.Case, fault diagnose.Fault) string {
+	if c.Earlier != nil || fault.Report.Kind == finding.Hang || fault.Report.Kind == finding.OutOfMemory {
+		return ""
+	}
+	results, err := w.subject.program.Plain(w.targets).Run(execute.BatchOf(c.Input), execute.Options{Timeout: w.Timeout})
+	if err != nil {
+		return ""
+	}
+	return results[0].Output
+}
+
+func (w *worker) save(bug Bug, note string, c diagnose.Case, output string) error {
+	w.bugs.update(bug.Fault, func(b *Bug) { b.Fault, b.Note = bug.Fault, note })
+	parts := []string{
+		fmt.Sprintf("%s: %s\nexit code: %d", bug.Report.Kind, bug.Finding().Message, bug.ExitCode),
+		"To see it again: " + folder.ShellWords(slices.Concat([]string{"memward", "fuzz", "run", bug.Path, "--"}, w.Args)...), note,
+	}
+	if output = strings.TrimSpace(output); output != "" {
+		parts = append(parts, "The end of the program's error output:\n"+output)
+	}
+	parts = slices.DeleteFunc(append(parts, strings.TrimSpace(bug.Text)), func(part string) bool { return part == "" })
+	return w.folder.SaveBug(bug.Path, c.Input, strings.Join(parts, "\n\n")+"\n")
+}
+
+func (c *campaign) tell(fault diagnose.Fault) {
+	bug := c.bugs.update(fault, func(*Bug) {})
+	c.folder.Log(fmt.Sprintf("%s: %s", bug.Path, bug.Finding().Message))
+	if len(fault.Report.Stack) == 0 && c.info.Modules == nil {
+		c.warnOnce("no stack", "the target gives no stacks, so its failures are told apart only by how they end\n"+
+			"  Build it with AFL_USE_ASAN=1, or with: memward cc --fuzz")
+	}
+	c.bugs.telling.Lock()
+	defer c.bugs.telling.Unlock()
+	if c.Found(bug, c.outcome()) {
+		c.stop()
+	}
+}
+
+// recall runs the input of a bug that an earlier run saved. It is a bug of this run only if it still fails.
+func (w *worker) recall(path string) error {
+	c, err := readCase(path)
+	var faults []diagnose.Fault
+	for i := 0; i < reruns && faults == nil && err == nil; i++ {
+		_, faults, err = w.examiner.Examine(c, leakCheck(w.examiner))
+	}
+	if faults == nil && err == nil {
+		w.warn(path + " no longer fails\n  Keep it as a regression test, or remove it")
+	}
+	for _, fault := range faults {
+		if _, isNew := w.bugs.enter(fault, func() string { return path }); isNew {
+			w.bugs.update(fault, func(b *Bug) {
+				if b.Count = max(1, w.folder.Before.Counts[filepath.Base(path)]); c.Earlier != nil {
+					b.Note = earlierNote(path, c)
+				}
+			})
+			w.tell(fault)
+		}
+	}
+	return err
+}

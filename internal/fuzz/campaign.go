@@ -1,0 +1,189 @@
+package fuzz
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/memward/memward/internal/fuzz/corpus"
+	"github.com/memward/memward/internal/fuzz/execute"
+	"github.com/memward/memward/internal/fuzz/folder"
+	"github.com/memward/memward/internal/fuzz/instrument"
+	"github.com/memward/memward/internal/fuzz/mutate"
+)
+
+// overtime is how long the look at a bug may go on after the time is up.
+const overtime = 5 * time.Second
+
+// Campaign is a run of the fuzzer.
+type Campaign struct {
+	Target
+	// Seeds are files or folders, and Dictionaries files.
+	Seeds, Dictionaries []string
+	Output              string
+	// Blind mutates at random, with none of the stages.
+	Blind  bool
+	Order  corpus.Order
+	Energy corpus.Energy
+	// Time is 0 for no limit.
+	Time time.Duration
+	Seed uint64
+	// Setup is recorded in the output folder: each setting, by its variable.
+	Setup map[string]any
+
+	// Show is told how the run stands, several times a second.
+	Show func(folder.Stats)
+	// Found is told of each bug, with all so far, one call at a time. It says whether to stop.
+	Found func(bug Bug, all Outcome) (stop bool)
+}
+
+// campaign is a Campaign under way.
+type campaign struct {
+	Campaign
+	subject *subject
+	folder  *folder.Folder
+	corpus  *corpus.Corpus
+	info    execute.Info
+	workers []*worker
+	// tokens are the user's, then the program's by kind.
+	tokens [][][]byte
+	bugs   ledger
+	tally  tally
+
+	// running ends when workers are to finish what they are doing, and targets when their processes are to be killed.
+	running, targets context.Context
+	stop             context.CancelFunc
+	warned           sync.Map
+}
+
+// Run fuzzes until the time is up, the context ends or Found says so. None of these is an error.
+// With an error, the outcome has what was found before it.
+func Run(ctx context.Context, plan Campaign) (o Outcome, err error) {
+	c := &campaign{Campaign: plan}
+	userTokens, err := readDictionaries(plan.Dictionaries)
+	if err != nil {
+		return o, err
+	}
+	seeds, err := listInputs(plan.Seeds, plan.Output)
+	if err != nil {
+		return o, err
+	}
+	if c.subject, err = plan.open(); err != nil {
+		return o, err
+	}
+	defer c.subject.close()
+	defer c.limit(ctx)()
+	defer c.closeWorkers()
+	if err := c.startWorkers(); err != nil {
+		return o, err
+	}
+	if c.folder, err = folder.Open(plan.Output); err != nil {
+		return o, err
+	}
+	defer c.folder.Close()
+	c.equip(userTokens)
+	if err := c.folder.SaveSetup(plan.Args, plan.Setup); err != nil {
+		return o, err
+	}
+	c.folder.Log(fmt.Sprintf("started %q: %s, %d threads, seed %d", plan.Args, c.info.Mode, plan.Threads, plan.Seed))
+	err = c.monitored(func() error { return c.work(seeds) })
+	return c.outcome(), err
+}
+
+// limit sets the contexts, and gives the function that releases them.
+func (c *campaign) limit(ctx context.Context) (release func()) {
+	c.targets, release = context.WithCancel(ctx)
+	c.running, c.stop = context.WithCancel(c.targets)
+	context.AfterFunc(c.running, func() { time.AfterFunc(overtime, release) })
+	return release
+}
+
+// startWorkers starts one target before the rest, so that one which cannot start says so once.
+func (c *campaign) startWorkers() error {
+	c.workers = make([]*worker, c.Threads)
+	start := func(thread int) error {
+		x, err := c.subject.start(c.targets, thread)
+		if err == nil {
+			c.workers[thread] = &worker{campaign: c, examiner: x, rand: mutate.Rand(c.Seed + uint64(thread)<<40)}
+		}
+		return err
+	}
+	if err := start(0); err != nil {
+		return err
+	}
+	return spread(c.targets, c.Threads, c.Threads-1, func(_, i int) error { return start(i + 1) })
+}
+
+func (c *campaign) closeWorkers() {
+	var closing sync.WaitGroup
+	for _, w := range c.workers {
+		if w != nil {
+			closing.Go(w.examiner.Close)
+		}
+	}
+	closing.Wait()
+}
+
+// equip makes what depends on the target's description of itself.
+func (c *campaign) equip(userTokens [][]byte) {
+	first := c.workers[0].examiner
+	c.info, c.corpus = first.Info(), corpus.New(len(first.Seen()), c.Order, c.Energy)
+	compiled := make([][][]byte, instrument.TokenKinds)
+	for _, module := range c.info.Modules {
+		for _, token := range instrument.Tokens(module.Path) {
+			compiled[token.Kind] = append(compiled[token.Kind], []byte(token.Text))
+		}
+	}
+	c.tokens = append([][][]byte{userTokens, c.info.Tokens}, compiled...)
+	c.tally.start()
+	for _, w := range c.workers {
+		w.equip()
+	}
+}
+
+func (c *campaign) work(seeds []file) error {
+	if c.Time > 0 {
+		defer time.AfterFunc(c.Time, c.stop).Stop()
+	}
+	err := c.load(seeds)
+	if err == nil && c.corpus.Census().Entries > 0 {
+		var group errgroup.Group
+		for _, w := range c.workers {
+			group.Go(func() error {
+				defer c.stop()
+				return ignoreStop(w.fuzz())
+			})
+		}
+		err = group.Wait()
+	}
+	return ignoreStop(err)
+}
+
+func ignoreStop(err error) error {
+	if errors.Is(err, context.Canceled) {
+		return nil
+	}
+	return err
+}
+
+func (c *campaign) outcome() Outcome {
+	o := Outcome{Bugs: c.bugs.list()}
+	o.Executions, o.Edges, o.EdgesReached = c.executions(), c.info.Edges, c.corpus.Census().Edges
+	return o
+}
+
+func (c *campaign) warn(message string) {
+	c.folder.Log(fmt.Sprintf("warning: %q", message))
+	c.Warn(message)
+}
+
+// warnOnce passes over all but the first message on a topic.
+func (c *campaign) warnOnce(topic, message string) {
+	if _, repeated := c.warned.LoadOrStore(topic, true); !repeated {
+		c.warn(message)
+	}
+}

@@ -1,0 +1,112 @@
+// Package fuzz finds a program's bugs by giving it inputs, and keeping those that reach new code.
+//
+// [Run] starts a worker for each thread. Each has its own executor (execute) and mutators (mutate), and all share one
+// corpus, one list of bugs and one output folder. A worker takes an entry, puts it through the stages that it is due,
+// and mutates it for as long as the corpus allows. What is costly (trimming, tracing, confirming a hang, looking for
+// leaks) has a budget: a share of the worker's time. An input that fails goes to diagnose.
+//
+// [Replay], [MinimiseCorpus] and [MinimiseInput] run files that exist already.
+package fuzz
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/memward/memward/internal/finding"
+	"github.com/memward/memward/internal/fuzz/diagnose"
+	"github.com/memward/memward/internal/fuzz/execute"
+	"github.com/memward/memward/internal/symbol"
+	"github.com/memward/memward/internal/target"
+)
+
+// Target is a program, and the limits that its inputs are held to.
+type Target struct {
+	Args []string
+	// Dir is what relative paths start from.
+	Dir     string
+	Timeout time.Duration
+	// MemoryLimit is resident bytes, for each thread.
+	MemoryLimit int64
+	MaxLen      int
+	Threads     int
+	// Warn may be called from any goroutine.
+	Warn func(message string)
+}
+
+// Bug is a fault with the input that shows it.
+type Bug struct {
+	diagnose.Fault
+	// Path is the input's, and Note says what else it takes to see the fault again.
+	Path, Note string
+	// Count is how many inputs showed it.
+	Count int64
+}
+
+// Outcome is what a job has shown.
+type Outcome struct {
+	Bugs []Bug
+	finding.Fuzzing
+}
+
+// subject is a target that has been found.
+type subject struct {
+	Target
+	program    *execute.Program
+	symbolizer *symbol.Symbolizer
+}
+
+func (t Target) open() (*subject, error) {
+	program, err := execute.Inspect(t.Args, t.Dir, t.MemoryLimit)
+	if err != nil {
+		return nil, err
+	}
+	if program.Confinement == target.Unconfined {
+		t.Warn("this kernel allows neither Landlock nor user namespaces, so the target may write anywhere that you may\n" +
+			"  Fuzz it in a container or a virtual machine")
+	}
+	return &subject{t, program, &symbol.Symbolizer{Program: target.FindSymbolizer(os.Getenv)}}, nil
+}
+
+func (s *subject) close() { s.symbolizer.Close() }
+
+func (s *subject) examiner(executor execute.Executor) *diagnose.Examiner {
+	return &diagnose.Examiner{Executor: executor, Symbolizer: s.symbolizer, Timeout: s.Timeout, MemoryLimit: s.MemoryLimit}
+}
+
+// start gives one of the threads its executor. Threads are pinned only when they fill the machine: otherwise, two runs
+// would crowd on the same CPUs.
+func (s *subject) start(ctx context.Context, thread int) (*diagnose.Examiner, error) {
+	cpu := -1
+	var allowed unix.CPUSet
+	if unix.SchedGetaffinity(0, &allowed) == nil && allowed.Count() == s.Threads {
+		for passed := -1; passed < thread; {
+			if cpu++; allowed.IsSet(cpu) {
+				passed++
+			}
+		}
+	}
+	executor, err := s.program.Start(ctx, cpu)
+	if err != nil {
+		return nil, err
+	}
+	return s.examiner(executor), nil
+}
+
+// startAny also takes a program that gives no coverage.
+func (s *subject) startAny(ctx context.Context, thread int) (*diagnose.Examiner, error) {
+	if !s.program.Instrumented() {
+		return s.examiner(s.program.Plain(ctx)), nil
+	}
+	return s.start(ctx, thread)
+}
+
+// leakCheck is what to ask of an executor for it to look for leaks, if it can.
+func leakCheck(x execute.Executor) execute.Want {
+	if x.Info().FindsLeaks {
+		return execute.Leaks
+	}
+	return 0
+}

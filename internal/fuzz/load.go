@@ -1,0 +1,99 @@
+package fuzz
+
+import (
+	"bytes"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/memward/memward/internal/fuzz/corpus"
+	"github.com/memward/memward/internal/fuzz/diagnose"
+	"github.com/memward/memward/internal/fuzz/execute"
+	"github.com/memward/memward/internal/fuzz/folder"
+)
+
+// load runs the bugs and the queue that earlier runs saved, and then the seeds.
+func (c *campaign) load(seeds []file) error {
+	saved, queue, finished := c.folder.Bugs(), c.folder.Queue(), map[int]bool{}
+	for _, id := range c.folder.Before.Finished {
+		finished[id] = true
+	}
+	if len(queue) > 0 {
+		c.folder.Log(fmt.Sprintf("resuming from %d inputs and %d bugs", len(queue), len(saved)))
+	} else if len(seeds) == 0 && len(c.Seeds) > 0 {
+		c.warn(fmt.Sprintf("there are no seeds in %s, so fuzzing starts from nothing\n  A few small, valid inputs would get it much further", strings.Join(c.Seeds, ", ")))
+	}
+	// Saved bugs are run even if the time is up: the exit code rests on them.
+	err := spread(c.targets, c.Threads, len(saved), func(thread, i int) error { return c.workers[thread].recall(saved[i]) })
+	if err == nil {
+		err = spread(c.running, c.Threads, len(queue), func(thread, i int) error { return c.workers[thread].requeue(queue[i], finished[queue[i].ID]) })
+	}
+	if err == nil {
+		// A seed that brings nothing new is kept only the first time.
+		err = spread(c.running, c.Threads, len(seeds), func(thread, i int) error { return c.workers[thread].sow(seeds[i], len(queue) == 0) })
+	}
+	for _, input := range [][]byte{[]byte("0\n"), {}, {0}, bytes.Repeat([]byte{0}, 64), bytes.Repeat([]byte("a"), 256)} {
+		if err == nil && c.corpus.Census().Entries == 0 {
+			_, err = c.workers[0].plant(input[:min(len(input), c.MaxLen)], true, func(e *corpus.Entry, r execute.Result) { c.name(e, r, folder.Origin{Seed: "default"}) })
+		}
+	}
+	if err == nil && c.corpus.Census().Entries == 0 {
+		c.warn("the target fails on every input, so there is nothing to go on from\n  Fix what is reported, or give it a seed that works")
+	}
+	return err
+}
+
+func (w *worker) requeue(q folder.Queued, finished bool) error {
+	if q.ID < 0 {
+		return w.sow(file{path: q.Path}, false)
+	}
+	input, err := readInput(q.Path, w.MaxLen+1)
+	if err != nil {
+		return err
+	}
+	// What this run's --max-len cuts short must not replace the file.
+	finished, input = finished || len(input) > w.MaxLen, input[:min(len(input), w.MaxLen)]
+	_, err = w.plant(input, false, func(e *corpus.Entry, _ execute.Result) {
+		e.ID, e.Depth, e.Name, e.Trimmed, e.Compared = q.ID, q.Depth, filepath.Base(q.Path), finished, finished
+		e.Stored = true
+	})
+	return err
+}
+
+func (w *worker) sow(seed file, keep bool) error {
+	input, err := readInput(seed.path, w.MaxLen)
+	if err != nil {
+		w.warn(fmt.Sprint("a seed is left out: ", err))
+		return nil
+	}
+	if seed.size > int64(w.MaxLen) {
+		w.warnOnce("long seed", fmt.Sprintf("%s, and any other seed as long, is cut to %d bytes\n  Raise --max-len, or use smaller seeds", seed.path, w.MaxLen))
+	}
+	outcome, err := w.plant(input, keep, func(e *corpus.Entry, r execute.Result) { w.name(e, r, folder.Origin{Seed: filepath.Base(seed.path)}) })
+	if outcome.Failed() && err == nil {
+		w.warnOnce(describeOutcome(outcome), fmt.Sprintf("the seed %s %s. Any that does is reported, and not mutated", seed.path, describeOutcome(outcome)))
+	}
+	return err
+}
+
+// plant runs an input that was not made by mutation, under the whole time limit.
+func (w *worker) plant(input []byte, keep bool, name func(*corpus.Entry, execute.Result)) (execute.Outcome, error) {
+	results, err := w.execute(execute.BatchOf(input), execute.Options{Want: execute.AllFeatures, Timeout: w.Timeout})
+	if err != nil {
+		return 0, err
+	}
+	r := results[0]
+	switch r.Outcome {
+	case execute.Crashed:
+		return r.Outcome, w.crashed(input, r)
+	case execute.TimedOut, execute.OutOfMemory:
+		if r, faults, err := w.examiner.Examine(diagnose.Case{Input: input}, 0); err != nil || faults != nil {
+			return r.Outcome, w.record(input, r, faults, err)
+		}
+	case execute.Rejected:
+		// A harness that turns down all its seeds still needs something to mutate.
+		keep, r.Features = w.corpus.Census().Entries == 0, nil
+	}
+	_, err = w.admit(input, r, keep, func(e *corpus.Entry) { name(e, r) })
+	return execute.Normal, err
+}
