@@ -117,6 +117,10 @@ func (c *compilation) commandLine() []string {
 	} else if chosen.Fuzz {
 		command = append(command, quietly("-gline-tables-only")...)
 	}
+	if chosen.Fuzz && chosen.Level != settings.GuardOff {
+		// Bugs are told apart by where their blocks were allocated and freed, which ASan finds by frame pointers.
+		command = append(command, quietly("-fno-omit-frame-pointer")...)
+	}
 	if chosen.EmitLLVM {
 		command = append(command, "-S", "-emit-llvm")
 		args = slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "-c" })

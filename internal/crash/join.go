@@ -11,8 +11,7 @@ func SameBug(a, b finding.Finding) bool {
 	if a.Kind.Family() != b.Kind.Family() {
 		return false
 	}
-	// Stack, time and memory run out at any line of the function.
-	if slices.Contains([]finding.Kind{finding.StackExhaustion, finding.Hang, finding.OutOfMemory}, a.Kind) && a.Location.Function != "" {
+	if a.Kind.SpansFunction() && a.Location.Function != "" {
 		return a.Location.File == b.Location.File && a.Location.Function == b.Location.Function
 	}
 	// A frame with no name may be the sanitizer's memcpy, which many bugs share.

@@ -20,6 +20,9 @@ type Identity struct {
 
 // Fingerprint digests a finding's kind, its function and its line of code, whatever the spacing.
 func Fingerprint(kind Kind, function, code string) string {
+	if kind.SpansFunction() {
+		code = ""
+	}
 	return Digest(string(kind), function, code)
 }
 

@@ -93,6 +93,9 @@ func (k Kind) Family() Kind {
 	}
 }
 
+// SpansFunction holds for running out of stack, time or memory, which happens at any line of the function at fault.
+func (k Kind) SpansFunction() bool { return k == StackExhaustion || k == Hang || k == OutOfMemory }
+
 // Severities lists the severities, the gravest first.
 func Severities() []Severity { return []Severity{High, Medium, Low} }
 

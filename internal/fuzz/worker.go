@@ -90,7 +90,11 @@ func (w *worker) execute(batch *execute.Batch, options execute.Options) ([]execu
 
 // try runs some of a batch of the visited entry's mutants, and deals with what they show. found hears of those that were kept.
 func (w *worker) try(batch *execute.Batch, want execute.Want, found func(i int)) ([]execute.Result, error) {
-	results, err := w.execute(batch, execute.Options{Want: want, Timeout: min(w.Timeout, max(leastPatience, patience*w.visit.Cost))})
+	timeout := max(leastPatience, patience*w.visit.Cost)
+	if want&execute.Comparisons != 0 {
+		timeout *= patience
+	}
+	results, err := w.execute(batch, execute.Options{Want: want, Timeout: min(w.Timeout, timeout)})
 	if err != nil {
 		return nil, err
 	}

@@ -15,12 +15,6 @@ import (
 	"github.com/memward/memward/internal/finding"
 )
 
-// Frame is a place in a function, whose definition is at StartLine.
-type Frame struct {
-	finding.Location
-	StartLine int
-}
-
 // Symbolizer asks llvm-symbolizer, which it starts when it is first needed. It is safe for concurrent use.
 type Symbolizer struct {
 	// Program is llvm-symbolizer's path. If it is empty, no address is known.
@@ -30,11 +24,11 @@ type Symbolizer struct {
 	process   *exec.Cmd
 	questions io.WriteCloser
 	answers   *json.Decoder
-	known     map[string][]Frame
+	known     map[string][]finding.Location
 }
 
 // Frames gives the calls at an address of a module: those inlined there, innermost first, then the function that holds them.
-func (s *Symbolizer) Frames(module string, offset uint64) []Frame {
+func (s *Symbolizer) Frames(module string, offset uint64) []finding.Location {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if strings.ContainsAny(module, "\"\n") || s.known == nil && !s.start() {
@@ -59,15 +53,15 @@ func (s *Symbolizer) start() bool {
 	if process.Start() != nil {
 		return false
 	}
-	s.process, s.questions, s.answers, s.known = process, questions, json.NewDecoder(bufio.NewReader(answers)), map[string][]Frame{}
+	s.process, s.questions, s.answers, s.known = process, questions, json.NewDecoder(bufio.NewReader(answers)), map[string][]finding.Location{}
 	return true
 }
 
-func (s *Symbolizer) ask(question string) (frames []Frame) {
+func (s *Symbolizer) ask(question string) (frames []finding.Location) {
 	var answer struct {
 		Symbol []struct {
-			FunctionName, FileName  string
-			Line, Column, StartLine int
+			FunctionName, FileName string
+			Line, Column           int
 		}
 	}
 	if _, err := io.WriteString(s.questions, question); err != nil || s.answers.Decode(&answer) != nil {
@@ -75,8 +69,7 @@ func (s *Symbolizer) ask(question string) (frames []Frame) {
 	}
 	for _, symbol := range answer.Symbol {
 		if symbol.FunctionName != "" {
-			place := finding.Location{File: symbol.FileName, Line: symbol.Line, Column: symbol.Column, Function: symbol.FunctionName}
-			frames = append(frames, Frame{place, symbol.StartLine})
+			frames = append(frames, finding.Location{File: symbol.FileName, Line: symbol.Line, Column: symbol.Column, Function: symbol.FunctionName})
 		}
 	}
 	return frames

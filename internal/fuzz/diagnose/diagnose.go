@@ -97,7 +97,7 @@ func (x *Examiner) Examine(c Case, want execute.Want) (execute.Result, []Fault, 
 
 // Explain gives the faults of an input that has crashed: one, or each of its leaks.
 func (x *Examiner) Explain(r execute.Result) (faults []Fault) {
-	text, _ := x.symbolise(r.Report)
+	text := x.symbolise(r.Report)
 	reports, _ := crash.Read(strings.NewReader(text)) // a string is always readable
 	switch {
 	case len(reports) == 0 && r.Status.Signaled():
@@ -108,6 +108,8 @@ func (x *Examiner) Explain(r execute.Result) (faults []Fault) {
 		// The rest is the sanitizer's own abort, or another thread's error.
 		if reports = reports[:1]; strings.Contains(text, harnessExits) {
 			reports[0].What = "the harness calls exit"
+		} else if strings.Contains(text, " __assert_fail ") {
+			reports[0].What = "an assertion fails"
 		}
 	case slices.ContainsFunc(reports, func(r crash.Report) bool { return r.Kind == finding.Leak && !r.Indirect }):
 		reports = slices.DeleteFunc(reports, func(r crash.Report) bool { return r.Kind != finding.Leak || r.Indirect })
@@ -121,13 +123,12 @@ func (x *Examiner) Explain(r execute.Result) (faults []Fault) {
 }
 
 // locateExcess blames a hang, or growth past the limit, on the innermost function that the program never leaves.
-// It gives that function's first line, which unlike the line of a sample is the same each time.
 func (x *Examiner) locateExcess(c Case, r execute.Result) (Fault, error) {
 	report := crash.Report{Kind: finding.Hang, What: fmt.Sprintf("the program is still in this function after %v", x.Timeout)}
 	if r.Outcome == execute.OutOfMemory {
 		report = crash.Report{Kind: finding.OutOfMemory, What: fmt.Sprintf("the program grows past %d MB in this function", x.MemoryLimit>>20)}
 	}
-	text, starts := x.symbolise(r.Report)
+	text := x.symbolise(r.Report)
 	samples := stackIn(text)
 	for i := 0; i < hangSamples && samples != nil; i++ {
 		sample, err := x.Alone(c, execute.Options{Want: execute.Stack, Timeout: min(x.Timeout, probeTime)})
@@ -135,17 +136,13 @@ func (x *Examiner) locateExcess(c Case, r execute.Result) (Fault, error) {
 			return Fault{}, err
 		}
 		if sample.Outcome.Failed() {
-			sampled, _ := x.symbolise(sample.Report)
-			samples = append(samples, stackIn(sampled)...)
+			samples = append(samples, stackIn(x.symbolise(sample.Report))...)
 		}
 	}
 	if samples == nil {
 		report.What = strings.NewReplacer(" in this function after", " running after", " in this function", "").Replace(report.What)
 	} else {
 		report.Stack = crash.Common(samples)
-		if top := &report.Stack[0]; starts[finding.Location{File: top.File, Line: top.Line}] > 0 {
-			top.Line, top.Column = starts[finding.Location{File: top.File, Line: top.Line}], 0
-		}
 		text = "memward stopped the program here, with SIGABRT:\n\n" + text
 	}
 	return Fault{report, text, r.ExitCode(), report.Finding()}, nil

@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-
-	"github.com/memward/memward/internal/finding"
 )
 
 var bareFrame = sync.OnceValue(func() *regexp.Regexp {
@@ -16,10 +14,8 @@ var bareFrame = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // symbolise rewrites a report's bare frames as a sanitizer would have, which would take it a tenth of a second each time.
-// It also tells, for each source line among them, where its function starts.
-func (x *Examiner) symbolise(report string) (text string, starts map[finding.Location]int) {
+func (x *Examiner) symbolise(report string) string {
 	var out strings.Builder
-	starts = map[finding.Location]int{}
 	number := 0
 	frame := func(address, what string) {
 		fmt.Fprintf(&out, "    #%d %s %s\n", number, address, what)
@@ -42,12 +38,10 @@ func (x *Examiner) symbolise(report string) (text string, starts map[finding.Loc
 		for _, f := range frames {
 			place := match[3]
 			if f.File != "" {
-				file := filepath.Clean(f.File)
-				place = strings.TrimSuffix(strings.TrimSuffix(fmt.Sprintf("%s:%d:%d", file, f.Line, f.Column), ":0"), ":0")
-				starts[finding.Location{File: file, Line: f.Line}] = f.StartLine
+				place = strings.TrimSuffix(strings.TrimSuffix(fmt.Sprintf("%s:%d:%d", filepath.Clean(f.File), f.Line, f.Column), ":0"), ":0")
 			}
 			frame(match[2], "in "+f.Function+" "+place)
 		}
 	}
-	return out.String(), starts
+	return out.String()
 }

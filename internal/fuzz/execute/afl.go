@@ -117,7 +117,7 @@ func (a *afl) Run(batch *Batch, options Options) ([]Result, error) {
 		return nil, err
 	}
 	a.results = a.results[:0]
-	a.watchdog.arm(options, func() (int, uint32) { return int(a.child.Load()), a.started.Load() })
+	a.watchdog.arm(a.server.cell, options, func() (int, uint32) { return int(a.child.Load()), a.started.Load() })
 	var err error
 	for i, began := 0, time.Now(); i < batch.Len() && time.Since(began) < aflBatchTime || i == 0; i++ {
 		var r Result

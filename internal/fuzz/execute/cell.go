@@ -112,6 +112,12 @@ func (c *cell) environment(p *Program, l launch) []string {
 	return append(env, l.env...)
 }
 
+// isReporting reports whether a process has written to its log since a moment, which a file's time may lag by a tick.
+func (c *cell) isReporting(pid int, since time.Time) bool {
+	info, err := os.Lstat(filepath.Join(c.dir, fmt.Sprint(logName, ".", pid)))
+	return err == nil && since.Sub(info.ModTime()) < 4*tick
+}
+
 // takeReport reads and removes what sanitizers have written.
 func (c *cell) takeReport() string {
 	var text strings.Builder
@@ -211,7 +217,7 @@ func (p *Program) serve(w *watchdog, number int, describe func(*cell) (launch, e
 		ours.close()
 		return nil, err
 	}
-	w.arm(Options{Timeout: startTimeout}, func() (int, uint32) { return s.PID, 0 })
+	w.arm(s.cell, Options{Timeout: startTimeout}, func() (int, uint32) { return s.PID, 0 })
 	err = greet(s)
 	if fired := w.disarm(); err != nil || fired != Normal {
 		s.stop()

@@ -104,7 +104,7 @@ func (n *native) greet(s *server) error {
 // ask gives the answer to a command, or 0 if the server has died.
 func (n *native) ask(command byte, options Options) (answer byte, fired Outcome) {
 	n.memory.done.Store(0)
-	n.watchdog.arm(options, n.running)
+	n.watchdog.arm(n.server.cell, options, n.running)
 	answer = n.exchange(command)
 	return answer, n.watchdog.disarm()
 }
@@ -216,7 +216,7 @@ func (n *native) Mutate(inputs, mutants *Batch, longest int, seed uint32) error 
 func (n *native) Fresh() {
 	if n.hasRunner {
 		n.hasRunner, n.memory.count = false, 0
-		n.watchdog.arm(Options{Timeout: time.Second}, n.running)
+		n.watchdog.arm(n.server.cell, Options{Timeout: time.Second}, n.running)
 		n.exchange(commandQuit)
 		n.watchdog.disarm()
 	}

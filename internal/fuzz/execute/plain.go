@@ -33,7 +33,7 @@ func (p plain) Run(batch *Batch, options Options) ([]Result, error) {
 	defer c.Close()
 	w, began := newWatchdog(p.ctx, p.program.MemoryLimit), time.Now()
 	defer w.stop()
-	w.arm(options, func() (int, uint32) { return c.PID, 0 })
+	w.arm(c, options, func() (int, uint32) { return c.PID, 0 })
 	r := Result{Status: c.Wait(), Details: &Details{}}
 	r.Time = time.Since(began)
 	c.settle(&r, w.disarm(), killedBy(r.Status))

@@ -13,6 +13,8 @@ const (
 	tick = 4 * time.Millisecond
 	// reportTime is how long a process has to say where it is, before it is killed.
 	reportTime = 500 * time.Millisecond
+	// crashTime is how long a process that has crashed has to finish its report.
+	crashTime = 5 * time.Second
 )
 
 // watchdog kills a process that stays at one input for too long, or grows too large. It looks from outside, so that a
@@ -24,6 +26,7 @@ type watchdog struct {
 
 	mutex   sync.Mutex
 	options Options
+	cell    *cell
 	// running gives the process, or 0, and a number that changes with each input. It is nil between runs.
 	running func() (pid int, input uint32)
 	input   uint32
@@ -49,10 +52,10 @@ func newWatchdog(ctx context.Context, memoryLimit int64) *watchdog {
 	return w
 }
 
-func (w *watchdog) arm(options Options, running func() (int, uint32)) {
+func (w *watchdog) arm(c *cell, options Options, running func() (int, uint32)) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	w.options, w.running, w.input, w.since, w.fired = options, running, 0, time.Now(), Normal
+	w.cell, w.options, w.running, w.input, w.since, w.fired = c, options, running, 0, time.Now(), Normal
 }
 
 // disarm says why the process was signalled, or gives Normal.
@@ -83,7 +86,7 @@ func (w *watchdog) look(atMemory bool) {
 		w.fire(pid, TimedOut)
 	case atMemory && residentBytes(pid) > w.memoryLimit:
 		w.fire(pid, OutOfMemory)
-	case time.Since(w.since) > w.options.Timeout:
+	case time.Since(w.since) > w.options.Timeout && (time.Since(w.since) > w.options.Timeout+crashTime || !w.cell.isReporting(pid, w.since)):
 		w.fire(pid, TimedOut)
 	}
 }
