@@ -54,7 +54,7 @@ func (t *fuzzTarget) resolve(cmd *cobra.Command, args []string, own int) (operan
 	job.Observer, t.console.path = t.console, viewOptions(s, job.Dir).Path
 	job.target = fuzz.Target{Args: job.Args, Dir: job.Dir, Timeout: s.Fuzz.Timeout, MemoryLimit: cmp.Or(s.MemoryLimit, usualMemoryLimit),
 		MaxLen: s.Fuzz.MaxLen, Threads: cmp.Or(s.Fuzz.Threads, s.Jobs), Warn: t.console.Warn}
-	return args[:own], job, nil
+	return args[:own:own], job, nil
 }
 
 // command joins -p, -c or PROGRAM_ARGS, and the words after --.

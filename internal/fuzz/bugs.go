@@ -84,7 +84,9 @@ func (w *worker) record(input []byte, r execute.Result, faults []diagnose.Fault,
 			err = w.folder.Pack(path, input, fault.ExitCode, r.Path)
 		}
 		if isNew && err == nil {
+			began := time.Now()
 			err = w.investigate(Bug{Fault: fault, Path: path}, input)
+			w.excused += time.Since(began)
 		}
 	}
 	return err

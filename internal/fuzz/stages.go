@@ -144,7 +144,7 @@ func (w *worker) mutateCustom() error {
 func (w *worker) tryEdits(edits []mutate.Edit, deadline time.Time) error {
 	defer func() { w.batch.Drop(w.batch.Len()) }()
 	var mutant []byte
-	for size := w.batchSize(); (len(edits) > 0 || w.batch.Len() > 0) && time.Now().Before(deadline); {
+	for size := w.batchSize(); (len(edits) > 0 || w.batch.Len() > 0) && time.Now().Before(deadline.Add(w.excused)); {
 		for ; len(edits) > 0 && w.batch.Len() < size && !w.batch.Full(); edits = edits[1:] {
 			mutant = edits[0].Apply(mutant[:0], w.visit.Data)
 			w.batch.Add(mutant[:min(len(mutant), w.MaxLen)])

@@ -35,6 +35,8 @@ type worker struct {
 	// The entry being visited, and the work that is being done on it.
 	visit corpus.Visit
 	stage stage
+	// excused is how much of that work's time has gone to new bugs.
+	excused time.Duration
 
 	// slow waits to be confirmed as hangs, and leaky to be checked for leaks. Those that are unlike any before go first:
 	// by their edges, and by the number of blocks that they left.
@@ -66,13 +68,15 @@ func (w *worker) fuzz() error {
 	}
 }
 
-// during charges some work to a stage.
+// during charges some work to a stage, unless it finds a new bug.
 func (w *worker) during(s stage, work func() error) error {
 	began := time.Now()
-	w.stage = s
+	w.stage, w.excused = s, 0
 	err := work()
 	spent := time.Since(began)
-	w.budget.charge(s, spent)
+	if w.excused == 0 {
+		w.budget.charge(s, spent)
+	}
 	w.tally.spent[s].Add(int64(spent))
 	return err
 }

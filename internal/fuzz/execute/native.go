@@ -104,7 +104,7 @@ func (n *native) greet(s *server) error {
 // ask gives the answer to a command, or 0 if the server has died.
 func (n *native) ask(command byte, options Options) (answer byte, fired Outcome) {
 	n.memory.done.Store(0)
-	n.watchdog.arm(n.server.cell, options, n.running)
+	n.watchdog.arm(n.server.cell, options, n.running())
 	answer = n.exchange(command)
 	return answer, n.watchdog.disarm()
 }
@@ -117,12 +117,19 @@ func (n *native) exchange(command ...byte) byte {
 }
 
 // running checks the process's descent, since the target could have written any number there.
-func (n *native) running() (pid int, input uint32) {
-	pid = int(n.memory.runner.Load())
-	if session, err := unix.Getsid(pid); pid <= 0 || err != nil || session != n.server.Session {
-		pid = n.server.PID
+// If there is no such process for long, the server itself is stuck.
+func (n *native) running() func() (pid int, input uint32) {
+	const patience = int(3 * time.Second / tick)
+	missed := 0
+	return func() (int, uint32) {
+		pid := int(n.memory.runner.Load())
+		if session, err := unix.Getsid(pid); pid > 0 && err == nil && session == n.server.Session {
+			missed = 0
+		} else if pid, missed = 0, missed+1; missed > patience {
+			pid = n.server.PID
+		}
+		return pid, n.memory.done.Load()
 	}
-	return pid, n.memory.done.Load()
 }
 
 func (n *native) load(batch *Batch) {
@@ -216,7 +223,7 @@ func (n *native) Mutate(inputs, mutants *Batch, longest int, seed uint32) error 
 func (n *native) Fresh() {
 	if n.hasRunner {
 		n.hasRunner, n.memory.count = false, 0
-		n.watchdog.arm(n.server.cell, Options{Timeout: time.Second}, n.running)
+		n.watchdog.arm(n.server.cell, Options{Timeout: time.Second}, n.running())
 		n.exchange(commandQuit)
 		n.watchdog.disarm()
 	}

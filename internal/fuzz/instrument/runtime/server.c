@@ -34,7 +34,17 @@ __attribute__((destructor(101))) static void check_leaks_at_exit(void) {
     if (checks_leaks_at_exit) __lsan_do_leak_check();
 }
 
+static int has_threads(void) {
+    struct stat tasks;
+    return !stat("/proc/self/task", &tasks) && tasks.st_nlink > 3;
+}
+
+// _Fork, from glibc 2.34 on, runs no fork handlers. One thread needs none, and those of clang 19's ASan take 5 ms.
+WEAK pid_t _Fork(void);
+static pid_t (*fork_quickly)(void);
+
 static void introduce(uint32_t abilities) {
+    fork_quickly = _Fork && !has_threads() ? _Fork : fork;
     share_counters();
     if (__lsan_do_leak_check && __sanitizer_install_malloc_and_free_hooks) {
         __sanitizer_install_malloc_and_free_hooks(count_allocation, count_release);
@@ -49,7 +59,7 @@ static void introduce(uint32_t abilities) {
 
 // spawn gives 0 in the child, whose own group lets whatever it starts be ended with it.
 static pid_t spawn(void) {
-    pid_t child = fork();
+    pid_t child = fork_quickly();
     if (child < 0) fail("cannot fork");
     if (child) {
         shared->runner = child;
@@ -179,11 +189,6 @@ static void mutate_batch(void) {
     }
     free(buffer);
     discard_coverage();
-}
-
-static int has_threads(void) {
-    struct stat tasks;
-    return !stat("/proc/self/task", &tasks) && tasks.st_nlink > 3;
 }
 
 // A harness must return. Aborting gives the stack of its call to exit, and diagnose knows this name.
