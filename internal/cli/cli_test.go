@@ -17,7 +17,7 @@ import (
 
 func TestMain(m *testing.M) {
 	run := func() { os.Exit(Main()) }
-	testscript.Main(m, map[string]func(){"memward": run, "memward-cc": run, "memward-c++": run})
+	testscript.Main(m, map[string]func(){"memward": run, "memward-cc": run, "memward-c++": run, "memward-warden": run})
 }
 
 // TestScripts runs the usage examples in testdata, with the real clang and Z3.
@@ -41,6 +41,12 @@ func TestScripts(t *testing.T) {
 			env.Setenv("EXAMPLES", examples)
 			// It stops the search for a workspace from leaving the test's directory.
 			return os.Mkdir(filepath.Join(env.WorkDir, ".memward"), 0o777)
+		},
+		Condition: func(name string) (bool, error) {
+			if name != "userns" {
+				return false, errors.New("unknown condition")
+			}
+			return exec.Command("unshare", "-rm", "true").Run() == nil, nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits,

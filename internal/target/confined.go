@@ -90,6 +90,8 @@ func (c Confined) Start() (*Process, error) {
 		err = ExplainStart(c.Args[0], first.Errno)
 	case first.Fault != "":
 		err = fmt.Errorf("cannot confine %s: %s", c.Args[0], first.Fault)
+	case err != nil:
+		err = fmt.Errorf("the process that was to start %s has ended: %w", c.Args[0], err)
 	}
 	if err != nil {
 		p.Close()

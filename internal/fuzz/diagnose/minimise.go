@@ -45,6 +45,12 @@ func (x *Examiner) Minimise(c Case, fault Fault, more func() bool) (Case, Fault,
 	}
 	c.Earlier, _ = shrink.Items(c.Earlier, func(earlier [][]byte) shrink.Verdict { return test(Case{earlier, c.Input}) })
 	c.Input = shrink.Bytes(c.Input, func(input []byte) shrink.Verdict { return test(Case{c.Earlier, input}) })
+	c.Earlier = slices.Clone(c.Earlier)
+	for i := 0; i < len(c.Earlier) && more(); i++ {
+		c.Earlier[i] = shrink.Bytes(c.Earlier[i], func(input []byte) shrink.Verdict {
+			return test(Case{slices.Concat(c.Earlier[:i], [][]byte{input}, c.Earlier[i+1:]), c.Input})
+		})
+	}
 	if isHang {
 		// What passes the probe may be merely slow.
 		var hangs bool
