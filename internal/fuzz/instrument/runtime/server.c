@@ -46,6 +46,8 @@ static pid_t (*fork_quickly)(void);
 static void introduce(uint32_t abilities) {
     fork_quickly = _Fork && !has_threads() ? _Fork : fork;
     share_counters();
+    void *volatile first_block = malloc(1); // sets the heap up here, and not in every child
+    free(first_block);
     if (__lsan_do_leak_check && __sanitizer_install_malloc_and_free_hooks) {
         __sanitizer_install_malloc_and_free_hooks(count_allocation, count_release);
         abilities |= CHECKS_LEAKS;
