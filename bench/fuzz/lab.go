@@ -101,12 +101,15 @@ func prepare(ctx context.Context, args []string, _ string, out io.Writer) error 
 	return nil
 }
 
-// lacks reports whether a build of the target is needed, and not yet there.
+// lacks reports whether a build of the target is needed, and is missing or older than memward.
 func (l lab) lacks(build string, t target) bool {
 	if build == "neutral" {
 		t = t.judged()
 	}
-	_, err := os.Stat(l.command(build, t)[0])
+	built, err := os.Stat(l.command(build, t)[0])
+	if compiler, missing := os.Stat(l.memward); build == "memward" && errors.Join(err, missing) == nil {
+		return built.ModTime().Before(compiler.ModTime())
+	}
 	return err != nil && (build != "libfuzzer" || t.judge != "")
 }
 
@@ -115,7 +118,7 @@ func (l lab) build(ctx context.Context, t target, build string) error {
 	if build == "libfuzzer" {
 		script = "CFLAGS=\"$CFLAGS -fsanitize=fuzzer-no-link\"\n" + script
 	}
-	variables := append(l.compilers()[build], "PACKAGE="+t.source.name, "BIN="+l.path("bin", build), "TREE="+l.path("trees", build, t.source.name))
+	variables := slices.Concat(l.compilers()[build], []string{"PACKAGE=" + t.source.name, "BIN=" + l.path("bin", build), "TREE=" + l.path("trees", build, t.source.name)})
 	return l.script(ctx, l.path("sources", t.source.name), `ls ./*.dsc || apt-get source --download-only --only-source "$PACKAGE"
 		rm -rf "$TREE"; mkdir -p "$BIN" "${TREE%/*}"; dpkg-source --no-copy -x ./*.dsc "$TREE"; cd "$TREE"
 		`+script, variables...)

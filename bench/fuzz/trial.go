@@ -82,7 +82,12 @@ func (r race) trial(ctx context.Context, t target, f fuzzer, seed int) (result t
 	}
 	defer os.RemoveAll(dir)
 	pinned := []string{"taskset", "-c", fmt.Sprintf("%d-%d", r.cpu, r.cpu+f.threads-1)}
+	const pause = 500 * time.Millisecond
 	before := busyTime(r.cpu)
+	if time.Sleep(pause); busyTime(r.cpu)-before > pause*3/4 {
+		return result, fmt.Errorf("something else is running on CPU %d", r.cpu)
+	}
+	before = busyTime(r.cpu)
 	out, err := tool.Shell{Dir: dir, Env: []string{"MEMWARD_WORKSPACE=" + filepath.Join(dir, "workspace")}}.
 		Must(ctx, append(pinned, f.command(r, t, r.path("seeds", t.name, r.seeds), fmt.Sprint(seed))...)...)
 	if result.cpu, result.wall = busyTime(r.cpu)-before, out.Wall; err != nil {
@@ -105,9 +110,9 @@ func (r race) trial(ctx context.Context, t target, f fuzzer, seed int) (result t
 func busyTime(cpu int) time.Duration {
 	text, _ := os.ReadFile("/proc/stat") // Linux has it
 	_, line, _ := strings.Cut(string(text), fmt.Sprintf("\ncpu%d ", cpu))
-	var user, nice, system, idle, waiting, interrupts, deferred time.Duration
+	var user, nice, system, idle, waiting, interrupts, deferred int64
 	_, _ = fmt.Sscan(line, &user, &nice, &system, &idle, &waiting, &interrupts, &deferred)
-	return (user + nice + system + interrupts + deferred) * 10 * time.Millisecond
+	return time.Duration(user+nice+system+interrupts+deferred) * 10 * time.Millisecond
 }
 
 // judge counts the edges that the neutral build runs on a corpus.

@@ -2,15 +2,25 @@
 package atomicfile
 
 import (
+	"cmp"
 	"crypto/rand"
 	"os"
 	"path/filepath"
 )
 
 // Write replaces the file at path with one that holds data.
-func Write(path string, data []byte) error {
+func Write(path string, data []byte) error { return write(path, data, 0) }
+
+// WriteDurably is a slower Write, whose file is also whole after a power cut.
+func WriteDurably(path string, data []byte) error { return write(path, data, os.O_SYNC) }
+
+func write(path string, data []byte, flags int) error {
 	temporary := filepath.Join(filepath.Dir(path), ".memward-"+rand.Text())
-	err := os.WriteFile(temporary, data, 0o666)
+	file, err := os.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL|flags, 0o666)
+	if err == nil {
+		_, err = file.Write(data)
+		err = cmp.Or(err, file.Close())
+	}
 	if err == nil {
 		err = os.Rename(temporary, path)
 	}

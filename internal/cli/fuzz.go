@@ -36,7 +36,8 @@ func fuzzCommand(console *console) *cobra.Command {
 	stopOnCrash := cmd.Flags().Bool("stop-on-crash", false, "stop at the first finding that is not in the baseline")
 	profile := cmd.Flags().String("cpuprofile", "", "write a CPU profile to `FILE`")
 	cmd.Flag("cpuprofile").Hidden = true
-	addSettings(cmd, "mutator", "energy", "seed-sort", "time", "max-len", "threads")
+	addSettings(cmd, "mutator", "energy", "seed-sort", "time", "max-len", "threads", "strict")
+	cmd.Flag("strict").Usage = "exit with 2 if a seed is left out or cut"
 	program, output := addFuzzTarget(cmd, console), addFuzzOutput(cmd, console)
 	cmd.AddCommand(replayCommand(console), cminCommand(console), tminCommand(console), exportCommand(console))
 
@@ -54,7 +55,7 @@ func fuzzCommand(console *console) *cobra.Command {
 			campaign.Seed = uint64(rand.Uint32())
 		}
 		chosen := job.Settings.Fuzz
-		campaign.Target, campaign.Time, job.Destination = job.target, chosen.Time, output.file
+		campaign.Target, campaign.Time, campaign.Strict, job.Destination = job.target, chosen.Time, job.Settings.Strict, output.file
 		campaign.Blind, campaign.Order, campaign.Energy = chosen.Mutator == "random", corpus.Order(chosen.SeedSort), corpus.Energy(chosen.Energy)
 		campaign.Setup = map[string]any{
 			"MEMWARD_MUTATOR": chosen.Mutator, "MEMWARD_ENERGY": chosen.Energy, "MEMWARD_SEED_SORT": chosen.SeedSort, "MEMWARD_THREADS": job.target.Threads,

@@ -1,9 +1,6 @@
 package fuzz
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
 // account is the time that a worker has given to one kind of work, and what that has found. Both fade.
 type account struct{ seconds, finds float64 }
@@ -53,31 +50,4 @@ func (b *budget) affords(s stage, share float64) bool { return b.accounts[s].sec
 func (b *budget) earned(s stage, least, usual, most float64) float64 {
 	rate := func(a account) float64 { return (a.finds + 1) / (a.seconds + 0.2) }
 	return min(max(usual*rate(b.accounts[s])/rate(b.accounts[havocStage]), least), most)
-}
-
-// backlog holds inputs that wait for a costly second look.
-type backlog struct{ urgent, other [][]byte }
-
-func (b *backlog) add(input []byte, isUrgent bool) {
-	const mostUrgent, mostOthers = 256, 16
-	queue, most := &b.other, mostOthers
-	if isUrgent {
-		queue, most = &b.urgent, mostUrgent
-	}
-	if len(*queue) < most {
-		*queue = append(*queue, slices.Clone(input))
-	}
-}
-
-// take gives the next input that a stage's share allows. Those that are not urgent have a fifth of it.
-func (b *backlog) take(of *budget, s stage, share float64) (input []byte, ok bool) {
-	queue := &b.urgent
-	if len(b.urgent) == 0 {
-		queue, share = &b.other, share/5
-	}
-	if len(*queue) == 0 || !of.affords(s, share) {
-		return nil, false
-	}
-	input, *queue = (*queue)[0], (*queue)[1:]
-	return input, true
 }

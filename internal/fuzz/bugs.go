@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 
@@ -26,76 +25,40 @@ const (
 	flaky    = "It did not come back in a fresh process. It may depend on timing, on addresses, or on files that earlier inputs left."
 )
 
-// ledger is the bugs of a campaign.
-type ledger struct {
-	mutex sync.Mutex
-	bugs  []*Bug
-	// telling keeps calls to Found apart.
-	telling sync.Mutex
-}
-
-// enter counts a fault, and gives its bug's path. A new one is given the path that name makes.
-func (l *ledger) enter(fault diagnose.Fault, name func() string) (path string, isNew bool) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	if at := slices.IndexFunc(l.bugs, func(b *Bug) bool { return b.Is(fault) }); at >= 0 {
-		l.bugs[at].Count++
-		return l.bugs[at].Path, false
-	}
-	path = name()
-	l.bugs = append(l.bugs, &Bug{Fault: fault, Path: path, Count: 1})
-	return path, true
-}
-
-// update changes the bug of a fault, and gives it as it then is.
-func (l *ledger) update(fault diagnose.Fault, change func(*Bug)) Bug {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	bug := l.bugs[slices.IndexFunc(l.bugs, func(b *Bug) bool { return b.Is(fault) })]
-	change(bug)
-	return *bug
-}
-
-func (l *ledger) list() (bugs []Bug) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	for _, bug := range l.bugs {
-		bugs = append(bugs, *bug)
-	}
-	return bugs
-}
-
 // crashed deals with an input whose process has just died.
 func (w *worker) crashed(input []byte, r execute.Result) error {
 	if r.Report == "" && r.Status.Signal() == syscall.SIGKILL {
 		// That is more likely the kernel, short of memory, than the input.
-		w.slow.add(input, true)
+		w.slow.add(input, r.Outcome, true)
 		return nil
 	}
-	return w.record(input, r, w.examiner.Explain(r), nil)
+	return w.record(diagnose.Case{Input: input}, r, w.examiner.Explain(r))
 }
 
-// record counts and keeps the faults of the executor's latest input, unless finding them ended in an error.
-func (w *worker) record(input []byte, r execute.Result, faults []diagnose.Fault, err error) error {
+// record counts and keeps the faults of the executor's latest input.
+func (w *worker) record(c diagnose.Case, r execute.Result, faults []diagnose.Fault) (err error) {
 	for i := 0; i < len(faults) && err == nil; i++ {
 		fault := faults[i]
-		path, isNew := w.bugs.enter(fault, func() string { return w.folder.NameBug(fault.Report.Kind) })
-		if fault.Report.Kind != finding.Hang {
-			err = w.folder.Pack(path, input, fault.ExitCode, r.Path)
+		bug, isNew := w.bugs.enter(fault, func() string { return w.folder.NameBug(fault.Report.Kind) })
+		if isNew {
+			w.tally.noteBug(fault.Report.Kind, w.executions())
 		}
-		if isNew && err == nil {
+		if fault.Report.Kind != finding.Hang {
+			err = w.folder.Pack(bug.Path, c.Input, fault.ExitCode, r.Path)
+		}
+		// Another input may show every time what the first did not.
+		if isDue := bug.Note == flaky && bug.Count&(bug.Count-1) == 0; err == nil && (isNew || isDue) {
 			began := time.Now()
-			err = w.investigate(Bug{Fault: fault, Path: path}, input)
+			err = w.investigate(Bug{Fault: fault, Path: bug.Path}, c, isNew)
 			w.excused += time.Since(began)
 		}
 	}
 	return err
 }
 
-// investigate saves a new bug's input at once, and again when it has been run in a fresh process and minimised.
-func (w *worker) investigate(bug Bug, input []byte) error {
-	w.tally.noteBug(bug.Report.Kind, w.executions())
-	c, earlier := diagnose.Case{Input: input}, w.examiner.Earlier()
+// investigate saves a bug's input at once, and again when it has been run in a fresh process and minimised.
+func (w *worker) investigate(bug Bug, c diagnose.Case, isNew bool) error {
+	earlier := w.examiner.Earlier()
 	if err := w.save(bug, notRerun, c, ""); err != nil {
 		return err
 	}
@@ -120,7 +83,9 @@ func (w *worker) investigate(bug Bug, input []byte) error {
 	if err := cmp.Or(w.save(bug, note, c, output), err); err != nil {
 		return err
 	}
-	w.tell(bug.Fault)
+	if isNew {
+		w.tell(bug.Fault)
+	}
 	return nil
 }
 

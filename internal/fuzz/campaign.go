@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -29,7 +30,9 @@ type Campaign struct {
 	Blind  bool
 	Order  corpus.Order
 	Energy corpus.Energy
-	// Time is 0 for no limit.
+	// Strict makes it an error that a seed is left out or cut.
+	Strict bool
+	// Time is 0 for no limit. It starts once the saved bugs have been run.
 	Time time.Duration
 	Seed uint64
 	// Setup is recorded in the output folder: each setting, by its variable.
@@ -53,6 +56,8 @@ type campaign struct {
 	tokens [][][]byte
 	bugs   ledger
 	tally  tally
+	// recalled says that each saved bug has been run, and timeIsUp that nothing else has stopped the run.
+	recalled, timeIsUp atomic.Bool
 
 	// running ends when workers are to finish what they are doing, and targets when their processes are to be killed.
 	running, targets context.Context
@@ -146,8 +151,15 @@ func (c *campaign) equip(userTokens [][]byte) {
 }
 
 func (c *campaign) work(seeds []file) error {
-	if c.Time > 0 {
-		defer time.AfterFunc(c.Time, c.stop).Stop()
+	saved := c.folder.Bugs()
+	if err := spread(c.targets, c.Threads, len(saved), func(thread, i int) error { return c.workers[thread].recall(saved[i]) }); err != nil {
+		return ignoreStop(err)
+	}
+	if c.recalled.Store(true); c.Time > 0 {
+		defer time.AfterFunc(c.Time, func() {
+			c.timeIsUp.Store(c.running.Err() == nil)
+			c.stop()
+		}).Stop()
 	}
 	err := c.load(seeds)
 	if err == nil && c.corpus.Census().Entries > 0 {
@@ -155,7 +167,10 @@ func (c *campaign) work(seeds []file) error {
 		for _, w := range c.workers {
 			group.Go(func() error {
 				defer c.stop()
-				return ignoreStop(w.fuzz())
+				if err := ignoreStop(w.fuzz()); err != nil || !c.timeIsUp.Load() {
+					return err
+				}
+				return ignoreStop(w.lastLooks())
 			})
 		}
 		err = group.Wait()
@@ -171,7 +186,7 @@ func ignoreStop(err error) error {
 }
 
 func (c *campaign) outcome() Outcome {
-	o := Outcome{Bugs: c.bugs.list()}
+	o := Outcome{Bugs: c.bugs.list(), Partial: !c.recalled.Load()}
 	o.Executions, o.Edges, o.EdgesReached = c.executions(), c.info.Edges, c.corpus.Census().Edges
 	return o
 }

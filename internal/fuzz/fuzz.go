@@ -10,6 +10,7 @@ package fuzz
 
 import (
 	"context"
+	"errors"
 	"os"
 	"time"
 
@@ -49,6 +50,8 @@ type Bug struct {
 type Outcome struct {
 	Bugs []Bug
 	finding.Fuzzing
+	// Partial says that some saved bug was not run again, so that those missing here may not be gone.
+	Partial bool
 }
 
 // subject is a target that has been found.
@@ -100,7 +103,11 @@ func (s *subject) startAny(ctx context.Context, thread int) (*diagnose.Examiner,
 	if !s.program.Instrumented() {
 		return s.examiner(s.program.Plain(ctx)), nil
 	}
-	return s.start(ctx, thread)
+	x, err := s.start(ctx, thread)
+	if errors.Is(err, execute.ErrNoAnswer) && s.program.IsScript() {
+		return s.examiner(s.program.Plain(ctx)), nil
+	}
+	return x, err
 }
 
 // leakCheck is what to ask of an executor for it to look for leaks, if it can.

@@ -16,10 +16,8 @@ import (
 
 	"github.com/memward/memward/internal/fuzz/diagnose"
 	"github.com/memward/memward/internal/fuzz/folder"
+	"github.com/memward/memward/internal/settings"
 )
-
-// LongestInput is the most that the memory shared with a target takes.
-const LongestInput = 16 << 20
 
 // file is an input on disk.
 type file struct {
@@ -81,13 +79,13 @@ func readInput(path string, longest int) ([]byte, error) {
 
 // readCase reads an input, and those saved to run before it.
 func readCase(path string) (c diagnose.Case, err error) {
-	if c.Input, err = readInput(path, LongestInput+1); len(c.Input) > LongestInput {
-		return c, fmt.Errorf("%s is larger than %d MB, which is the limit for an input\n  Leave it out, or run the program on it with: memward run", path, LongestInput>>20)
+	if c.Input, err = readInput(path, settings.LongestInput+1); len(c.Input) > settings.LongestInput {
+		return c, fmt.Errorf("%s is larger than %d MB, which is the limit for an input\n  Leave it out, or run the program on it with: memward run", path, settings.LongestInput>>20)
 	}
 	earlier, _ := os.ReadDir(path + folder.EarlierSuffix) // most have none
 	for i := 0; i < len(earlier) && err == nil; i++ {
 		var input []byte
-		input, err = readInput(filepath.Join(path+folder.EarlierSuffix, earlier[i].Name()), LongestInput)
+		input, err = readInput(filepath.Join(path+folder.EarlierSuffix, earlier[i].Name()), settings.LongestInput)
 		c.Earlier = append(c.Earlier, input)
 	}
 	return c, err

@@ -2,6 +2,7 @@ package fuzz
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -12,22 +13,18 @@ import (
 	"github.com/memward/memward/internal/fuzz/folder"
 )
 
-// load runs the bugs and the queue that earlier runs saved, and then the seeds.
+// load runs the queue that earlier runs saved, and then the seeds.
 func (c *campaign) load(seeds []file) error {
-	saved, queue, finished := c.folder.Bugs(), c.folder.Queue(), map[int]bool{}
+	queue, finished := c.folder.Queue(), map[int]bool{}
 	for _, id := range c.folder.Before.Finished {
 		finished[id] = true
 	}
 	if len(queue) > 0 {
-		c.folder.Log(fmt.Sprintf("resuming from %d inputs and %d bugs", len(queue), len(saved)))
+		c.folder.Log(fmt.Sprintf("resuming from %d inputs and %d bugs", len(queue), len(c.bugs.list())))
 	} else if len(seeds) == 0 && len(c.Seeds) > 0 {
 		c.warn(fmt.Sprintf("there are no seeds in %s, so fuzzing starts from nothing\n  A few small, valid inputs would get it much further", strings.Join(c.Seeds, ", ")))
 	}
-	// Saved bugs are run even if the time is up: the exit code rests on them.
-	err := spread(c.targets, c.Threads, len(saved), func(thread, i int) error { return c.workers[thread].recall(saved[i]) })
-	if err == nil {
-		err = spread(c.running, c.Threads, len(queue), func(thread, i int) error { return c.workers[thread].requeue(queue[i], finished[queue[i].ID]) })
-	}
+	err := spread(c.running, c.Threads, len(queue), func(thread, i int) error { return c.workers[thread].requeue(queue[i], finished[queue[i].ID]) })
 	if err == nil {
 		// A seed that brings nothing new is kept only the first time.
 		err = spread(c.running, c.Threads, len(seeds), func(thread, i int) error { return c.workers[thread].sow(seeds[i], len(queue) == 0) })
@@ -38,7 +35,8 @@ func (c *campaign) load(seeds []file) error {
 		}
 	}
 	if err == nil && c.corpus.Census().Entries == 0 {
-		c.warn("the target fails on every input, so there is nothing to go on from\n  Fix what is reported, or give it a seed that works")
+		c.warn("the target fails on every input, so there is nothing to go on from\n  Fix what is reported, or give it a seed that works\n" +
+			"  If it works on its own: here it has no network, and may write only in its working directory, which is its TMPDIR")
 	}
 	return err
 }
@@ -49,7 +47,7 @@ func (w *worker) requeue(q folder.Queued, finished bool) error {
 	}
 	input, err := readInput(q.Path, w.MaxLen+1)
 	if err != nil {
-		return err
+		return w.skip(q.Path, fmt.Sprint("an entry of the queue is left out: ", err))
 	}
 	// What this run's --max-len cuts short must not replace the file.
 	finished, input = finished || len(input) > w.MaxLen, input[:min(len(input), w.MaxLen)]
@@ -63,17 +61,27 @@ func (w *worker) requeue(q folder.Queued, finished bool) error {
 func (w *worker) sow(seed file, keep bool) error {
 	input, err := readInput(seed.path, w.MaxLen)
 	if err != nil {
-		w.warn(fmt.Sprint("a seed is left out: ", err))
-		return nil
+		return w.skip(seed.path, fmt.Sprint("a seed is left out: ", err))
 	}
 	if seed.size > int64(w.MaxLen) {
-		w.warnOnce("long seed", fmt.Sprintf("%s, and any other seed as long, is cut to %d bytes\n  Raise --max-len, or use smaller seeds", seed.path, w.MaxLen))
+		if err := w.skip("long seed", fmt.Sprintf("%s, and any other seed as long, is cut to %d bytes\n  Raise --max-len, or use smaller seeds", seed.path, w.MaxLen)); err != nil {
+			return err
+		}
 	}
 	outcome, err := w.plant(input, keep, func(e *corpus.Entry, r execute.Result) { w.name(e, r, folder.Origin{Seed: filepath.Base(seed.path)}) })
 	if outcome.Failed() && err == nil {
 		w.warnOnce(describeOutcome(outcome), fmt.Sprintf("the seed %s %s. Any that does is reported, and not mutated", seed.path, describeOutcome(outcome)))
 	}
 	return err
+}
+
+// skip tells of work that is left undone.
+func (c *campaign) skip(topic, message string) error {
+	if c.Strict {
+		return errors.New("strict: " + message)
+	}
+	c.warnOnce(topic, message)
+	return nil
 }
 
 // plant runs an input that was not made by mutation, under the whole time limit.
@@ -87,8 +95,8 @@ func (w *worker) plant(input []byte, keep bool, name func(*corpus.Entry, execute
 	case execute.Crashed:
 		return r.Outcome, w.crashed(input, r)
 	case execute.TimedOut, execute.OutOfMemory:
-		if r, faults, err := w.examiner.Examine(diagnose.Case{Input: input}, 0); err != nil || faults != nil {
-			return r.Outcome, w.record(input, r, faults, err)
+		if r, err = w.examine(diagnose.Case{Input: input}, execute.AllFeatures); err != nil || r.Outcome.Failed() {
+			return r.Outcome, err
 		}
 	case execute.Rejected:
 		// A harness that turns down all its seeds still needs something to mutate.

@@ -58,6 +58,9 @@ func (c *campaign) monitored(work func() error) error {
 			if time.Since(s.Started) > deafAfter {
 				m.warnIfDeaf()
 			}
+			if failure = cmp.Or(failure, c.subject.program.CheckUnchanged()); failure != nil {
+				c.stop()
+			}
 		case <-refresh.C:
 			if failure = cmp.Or(failure, m.refresh(m.look(), true)); failure != nil {
 				c.stop()
@@ -112,8 +115,11 @@ func (m *monitor) refresh(s folder.Stats, withViews bool) error {
 	if !withViews {
 		return m.folder.SaveStats(s, m.Args[0], seen)
 	}
-	return cmp.Or(m.folder.Flush(), m.folder.SaveState(state), m.folder.SaveStats(s, m.Args[0], seen),
-		m.folder.SaveCharts(), m.folder.SaveCoverage(s, strings.Join(m.Args, " "), m.places(), seen))
+	err := cmp.Or(m.folder.Flush(), m.folder.SaveState(state), m.folder.SaveStats(s, m.Args[0], seen), m.folder.SaveCharts())
+	if m.subject.program.CheckUnchanged() != nil {
+		return err
+	}
+	return cmp.Or(err, m.folder.SaveCoverage(s, strings.Join(m.Args, " "), m.places(), seen))
 }
 
 // edgePlaces gives each edge's source line, by the edge's number.

@@ -3,11 +3,14 @@ package fuzz
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
 
+	"github.com/memward/memward/internal/finding"
 	"github.com/memward/memward/internal/fuzz/diagnose"
+	"github.com/memward/memward/internal/fuzz/folder"
 )
 
 // Replay runs each file at or under some paths in a fresh process. A bug's input is the smallest that shows it.
@@ -21,8 +24,9 @@ func Replay(ctx context.Context, t Target, paths []string, progress func(done, t
 	if err != nil {
 		return Outcome{}, err
 	}
-	if len(files) == 0 {
-		t.Warn(fmt.Sprintf("there are no inputs in %s", strings.Join(paths, ", ")))
+	// A run that found nothing leaves its crashes empty, and that is a pass.
+	if len(files) == 0 && slices.ContainsFunc(paths, func(path string) bool { return !folder.IsOutput(filepath.Join(path, "..")) }) {
+		return Outcome{}, fmt.Errorf("there are no inputs in %s\n  Name a file, a folder of files, or an output folder", strings.Join(paths, ", "))
 	}
 	faults := make([][]diagnose.Fault, len(files))
 	var done atomic.Int64
@@ -31,16 +35,11 @@ func Replay(ctx context.Context, t Target, paths []string, progress func(done, t
 		progress(int(done.Add(1)), len(files))
 		return err
 	})
-	var o Outcome
-	o.Executions = int64(len(files))
+	var bugs ledger
 	for i, own := range faults {
 		for _, fault := range own {
-			if at := slices.IndexFunc(o.Bugs, func(b Bug) bool { return b.Is(fault) }); at >= 0 {
-				o.Bugs[at].Count++
-			} else {
-				o.Bugs = append(o.Bugs, Bug{Fault: fault, Path: files[i].path, Count: 1})
-			}
+			bugs.enter(fault, func() string { return files[i].path })
 		}
 	}
-	return o, err
+	return Outcome{Bugs: bugs.list(), Fuzzing: finding.Fuzzing{Executions: int64(len(files))}}, err
 }

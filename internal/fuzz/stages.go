@@ -107,7 +107,7 @@ func (w *worker) mutateBlindly() error {
 	var mutant []byte
 	return w.repeat(func(size int) error {
 		for w.batch.Len() < size && !w.batch.Full() {
-			mutant = mutate.Blind(&w.rand, mutant[:0], w.visit.Data, w.MaxLen)
+			mutant = mutate.Blind(&w.rand, mutant, w.visit.Data, w.MaxLen)
 			w.batch.Add(mutant)
 		}
 		return nil

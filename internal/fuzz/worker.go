@@ -15,8 +15,6 @@ const (
 	// A mutant that takes so many times as long as its parent is set aside, and given the whole time limit later.
 	patience      = 8
 	leastPatience = 12 * time.Millisecond
-
-	confirmShare, leakShare = 0.05, 0.1
 )
 
 // worker fuzzes with one executor.
@@ -110,7 +108,7 @@ func (w *worker) try(batch *execute.Batch, want execute.Want, found func(i int))
 			results = append([]execute.Result(nil), results...)
 			err = w.crashed(batch.At(i), *r)
 		case r.Outcome.Failed():
-			w.setAside(batch.At(i), r.Features)
+			w.setAside(batch.At(i), *r)
 		case r.Outcome == execute.Normal && r.Features != nil:
 			var kept bool
 			if kept, err = w.keepMutant(batch.At(i), *r); kept && found != nil {
@@ -187,47 +185,4 @@ func changedPlaces(parent, mutant []byte) (places []int32) {
 		places = []int32{int32(from)}
 	}
 	return places
-}
-
-func (w *worker) setAside(input []byte, features []execute.Feature) {
-	isNew, seen := false, w.examiner.Seen()
-	for _, f := range features {
-		// An edge that ran often is in the loop, and one that is not in the corpus leads to it.
-		const often = 32
-		if edge := f.Edge(); !w.slowEdges[edge] && (f.Class() >= often || seen[edge] == 0) {
-			isNew, w.slowEdges[edge] = true, true
-		}
-	}
-	w.slow.add(input, isNew)
-}
-
-func (w *worker) suspectLeak(input []byte, r execute.Result, hasNewEdges bool) {
-	if !w.info.FindsLeaks || w.info.CountsBlocks && r.Live <= 0 {
-		return
-	}
-	if isNew := !w.liveCounts[r.Live]; isNew || hasNewEdges || len(w.leaky.other) == 0 {
-		w.liveCounts[r.Live] = true
-		w.leaky.add(input, isNew || hasNewEdges)
-	}
-}
-
-// secondLooks confirms a hang and checks for a leak, if their budgets allow.
-func (w *worker) secondLooks() error {
-	if input, ok := w.slow.take(&w.budget, confirmStage, confirmShare); ok {
-		if err := w.during(confirmStage, func() error { return w.examine(input, execute.AllFeatures) }); err != nil {
-			return err
-		}
-	}
-	if input, ok := w.leaky.take(&w.budget, leakStage, leakShare); ok {
-		return w.during(leakStage, func() error { return w.examine(input, execute.Leaks) })
-	}
-	return w.running.Err()
-}
-
-func (w *worker) examine(input []byte, want execute.Want) error {
-	r, faults, err := w.examiner.Examine(diagnose.Case{Input: input}, want)
-	if err == nil && r.Outcome == execute.Normal && want&execute.AllFeatures != 0 {
-		_, err = w.keepMutant(input, r)
-	}
-	return w.record(input, r, faults, err)
 }

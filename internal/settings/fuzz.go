@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// longestInput is the most that --max-len may be.
-const longestInput = 16 << 20
+// LongestInput is the most that --max-len may be: what the memory shared with a target takes.
+const LongestInput = 16 << 20
 
 // Fuzz says how fuzz works.
 type Fuzz struct {
@@ -49,7 +49,7 @@ func FuzzOptions() []Option {
 				return err
 			}},
 		{Name: "max-len", Help: "make inputs of at most `BYTES` (default 1048576)",
-			set: func(s *Settings, v value) (err error) { s.Fuzz.MaxLen, err = parseCount(v, longestInput); return err }},
+			set: func(s *Settings, v value) (err error) { s.Fuzz.MaxLen, err = parseCount(v, LongestInput); return err }},
 	}
 }
 

@@ -20,7 +20,7 @@ func once(edges ...int) (features []execute.Feature) {
 func three(order Order, energy Energy) *Corpus {
 	c := New(8, order, energy)
 	for id, edges := range [][]int{{0}, {1, 2, 3}, {4, 5}} {
-		r := execute.Result{Features: once(edges...), Time: []time.Duration{20, 30, 10}[id] * time.Microsecond}
+		r := execute.Result{Features: once(edges...), Time: time.Duration([]int{20, 30, 10}[id]) * time.Microsecond}
 		c.Add([]byte("input"), r, false, func(e *Entry) { e.ID = id })
 	}
 	return c

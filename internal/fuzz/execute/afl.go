@@ -43,6 +43,7 @@ type afl struct {
 	isStopped bool
 	wasKilled uint32
 	results   []Result
+	suspects  suspects
 }
 
 // segment is System V shared memory. It is marked for removal at once: Linux lets it be attached until its last user is gone.
@@ -91,6 +92,8 @@ func (a *afl) prepare() (err error) {
 			return err
 		})
 		clear(a.coverage.bytes[:a.greeting.mapSize])
+	} else if !a.isStopped {
+		a.server.sweep()
 	}
 	return err
 }
@@ -113,12 +116,15 @@ func (a *afl) Run(batch *Batch, options Options) ([]Result, error) {
 		a.Fresh()
 		return a.program.Plain(a.ctx).Run(batch, options)
 	}
+	return a.suspects.run(batch, func(batch *Batch) ([]Result, bool, error) { return a.run(batch, options) })
+}
+
+func (a *afl) run(batch *Batch, options Options) (_ []Result, unsure bool, err error) {
 	if err := a.prepare(); err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	a.results = a.results[:0]
-	a.watchdog.arm(a.server.cell, options, func() (int, uint32) { return int(a.child.Load()), a.started.Load() })
-	var err error
+	a.watchdog.arm(a.server.cell, options, a.server.watched(func() (int, uint32) { return int(a.child.Load()), a.started.Load() }))
 	for i, began := 0, time.Now(); i < batch.Len() && time.Since(began) < aflBatchTime || i == 0; i++ {
 		var r Result
 		r, err = a.runOne(batch.At(i), options.Want&AllFeatures != 0 || i == 0 && options.Want&FirstFeatures != 0)
@@ -128,7 +134,7 @@ func (a *afl) Run(batch *Batch, options Options) ([]Result, error) {
 	}
 	fired, last := a.watchdog.disarm(), &a.results[len(a.results)-1]
 	lost := errors.Is(err, io.EOF) || errors.Is(err, syscall.EPIPE)
-	a.server.settle(last, fired, lost || killedBy(last.Status))
+	unsure = a.server.settle(last, fired, lost || killedBy(last.Status))
 	if fired != Normal {
 		a.endChild()
 	}
@@ -137,7 +143,7 @@ func (a *afl) Run(batch *Batch, options Options) ([]Result, error) {
 		a.server.stop()
 		a.server, a.isStopped = nil, false
 	}
-	return a.results, errors.Join(err, a.ctx.Err())
+	return a.results, unsure, errors.Join(err, a.ctx.Err())
 }
 
 func (a *afl) runOne(input []byte, wantsFeatures bool) (r Result, err error) {
@@ -217,7 +223,9 @@ func classOf(count byte) byte {
 
 func (a *afl) endChild() {
 	if a.isStopped {
-		_ = syscall.Kill(int(a.child.Swap(0)), syscall.SIGKILL) // it may have been killed already
+		if pid := int(a.child.Swap(0)); a.server.started(pid) {
+			_ = syscall.Kill(pid, syscall.SIGKILL) // it may have ended just now
+		}
 		a.isStopped, a.wasKilled = false, 1
 	}
 }

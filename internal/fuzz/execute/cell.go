@@ -3,7 +3,6 @@ package execute
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,18 +13,14 @@ import (
 	"github.com/memward/memward/internal/target"
 )
 
-const (
-	startTimeout = 20 * time.Second
-	// Names that a program is unlikely to use for files of its own.
-	inputName, logName = ".memward-input", ".memward-report"
-	longestReport      = 1 << 20
-)
+// Names that a program is unlikely to use for files of its own.
+const inputName, logName = ".memward-input", ".memward-report"
 
 // cell is a confined process with its scratch directory.
 type cell struct {
 	*target.Process
 	dir string
-	// own names what was in the directory at the start.
+	// own names what was in the directory before the first input.
 	own   []string
 	swept time.Time
 }
@@ -77,64 +72,15 @@ func (c *cell) start(p *Program, l launch) (err error) {
 	return err
 }
 
-// environment puts the user's own options after those that are ours to choose, and before those that we rely on.
-func (c *cell) environment(p *Program, l launch) []string {
-	chosen := fmt.Sprintf("symbolize=0:handle_abort=1:handle_sigill=1:handle_sigtrap=1:print_legend=0:max_allocation_size_mb=%d", max(1, p.MemoryLimit>>20))
-	if strings.Contains(os.Getenv("ASAN_OPTIONS")+os.Getenv("LSAN_OPTIONS"), "suppressions") {
-		chosen += ":symbolize=1" // suppressions name functions
-	}
-	log := filepath.Join(c.dir, logName)
-	needed := l.options + `:abort_on_error=1:color=never:log_exe_name=0:log_path="` + log + `"`
-	variables := map[string]string{
-		// The quarantine counts as resident.
-		"ASAN_OPTIONS":  fmt.Sprintf("%s:quarantine_size_mb=%d:%s:%s", chosen, min(max(1, p.MemoryLimit>>23), 32), os.Getenv("ASAN_OPTIONS"), needed),
-		"LSAN_OPTIONS":  os.Getenv("LSAN_OPTIONS") + ":" + needed,
-		"UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1:" + os.Getenv("UBSAN_OPTIONS") + ":" + needed,
-		"MSAN_OPTIONS":  os.Getenv("MSAN_OPTIONS") + ":" + needed,
-		"MEMWARD_LOG":   log, "TMPDIR": c.dir, "LD_BIND_NOW": "1",
-	}
-	if symbolizer := target.FindSymbolizer(os.Getenv); symbolizer != "" {
-		variables["ASAN_SYMBOLIZER_PATH"] = symbolizer
-	}
-	if libraries := filepath.SplitList(os.Getenv("LD_LIBRARY_PATH")); len(libraries) > 0 {
-		for i, dir := range libraries {
-			libraries[i], _ = filepath.Abs(dir) // the current directory is known
-		}
-		variables["LD_LIBRARY_PATH"] = strings.Join(libraries, ":")
-	}
-	env := slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return variables[name] != "" || name == "AFL_MAP_SIZE"
-	})
-	for name, value := range variables {
-		env = append(env, name+"="+value)
-	}
-	return append(env, l.env...)
-}
-
-// isReporting reports whether a process has written to its log since a moment, which a file's time may lag by a tick.
-func (c *cell) isReporting(pid int, since time.Time) bool {
-	info, err := os.Lstat(filepath.Join(c.dir, fmt.Sprint(logName, ".", pid)))
-	return err == nil && since.Sub(info.ModTime()) < 4*tick
-}
-
-// takeReport reads and removes what sanitizers have written.
-func (c *cell) takeReport() string {
-	var text strings.Builder
+// keepFiles spares from sweeps what the program has made as it started.
+func (c *cell) keepFiles() {
 	entries, _ := os.ReadDir(c.dir) // the program may have made that impossible
 	for _, entry := range entries {
-		if path := filepath.Join(c.dir, entry.Name()); strings.HasPrefix(entry.Name(), logName) && entry.Type().IsRegular() {
-			if file, err := os.Open(path); err == nil {
-				_, _ = io.CopyN(&text, file, longestReport)
-				file.Close()
-			}
-			os.Remove(path)
-		}
+		c.own = append(c.own, entry.Name())
 	}
-	return text.String()
 }
 
-// sweep now and then removes the files that the program has made.
+// sweep now and then removes the files that inputs have made. It is for when none of their processes is left.
 func (c *cell) sweep() {
 	if time.Since(c.swept) < 2*time.Second {
 		return
@@ -171,65 +117,4 @@ func overwrite(file int, content []byte) error {
 		return syscall.ENOSPC
 	}
 	return syscall.Ftruncate(file, int64(len(content)))
-}
-
-// channel is a pair of pipes to a fork server. Reads block in the kernel: Go's poller would cost two more wake-ups each.
-type channel struct{ commands, answers *os.File }
-
-// newChannel also gives the server's ends, which are closed once it has them.
-func newChannel() (ours, theirs channel, err error) {
-	var down, up [2]int
-	if err := errors.Join(syscall.Pipe2(down[:], syscall.O_CLOEXEC), syscall.Pipe2(up[:], syscall.O_CLOEXEC)); err != nil {
-		return ours, theirs, fmt.Errorf("cannot make a pipe: %w", err)
-	}
-	file := func(number int) *os.File { return os.NewFile(uintptr(number), "pipe") }
-	return channel{file(down[1]), file(up[0])}, channel{file(down[0]), file(up[1])}, nil
-}
-
-func (c channel) close() {
-	c.commands.Close()
-	c.answers.Close()
-}
-
-// server is a program that has been started to take many inputs.
-type server struct {
-	*cell
-	channel
-}
-
-// serve starts a fork server, whose pipes have the given number and the next. greet is given until startTimeout.
-func (p *Program) serve(w *watchdog, number int, describe func(*cell) (launch, error), greet func(*server) error) (*server, error) {
-	ours, theirs, err := newChannel()
-	if err != nil {
-		return nil, err
-	}
-	s := &server{channel: ours}
-	if s.cell, err = p.newCell(); err == nil {
-		var l launch
-		if l, err = describe(s.cell); err == nil {
-			l.files[number], l.files[number+1] = theirs.commands, theirs.answers
-			err = s.start(p, l)
-		} else {
-			os.RemoveAll(s.dir)
-		}
-	}
-	if theirs.close(); err != nil {
-		ours.close()
-		return nil, err
-	}
-	w.arm(s.cell, Options{Timeout: startTimeout}, func() (int, uint32) { return s.PID, 0 })
-	err = greet(s)
-	if fired := w.disarm(); err != nil || fired != Normal {
-		s.stop()
-		if errors.Is(err, io.EOF) || errors.Is(err, syscall.EPIPE) || fired != Normal {
-			err = p.explainSilence(w.ctx, fired == TimedOut)
-		}
-		return nil, err
-	}
-	return s, nil
-}
-
-func (s *server) stop() {
-	s.close()
-	s.Close()
 }

@@ -84,7 +84,7 @@ const (
 	OutOfMemory
 )
 
-// Failed reports whether the input's process had to die.
+// Failed reports whether the input's process, or one that it started, had to die.
 func (o Outcome) Failed() bool { return o >= Crashed }
 
 // Feature is an edge, and how often it ran: 1, 2, 3, 4-7, 8-15, 16-31, 32-127 or more times.

@@ -26,6 +26,7 @@ type native struct {
 	server    *server
 	hasRunner bool
 	results   []Result
+	suspects  suspects
 }
 
 func startNative(ctx context.Context, p *Program, cpu int) (Executor, error) {
@@ -52,7 +53,10 @@ func (n *native) prepare() (err error) {
 			return err
 		}
 	}
-	if !n.info.Persistent || n.hasRunner {
+	if n.hasRunner {
+		return nil
+	}
+	if n.server.sweep(); !n.info.Persistent {
 		return nil
 	}
 	n.forget()
@@ -88,6 +92,9 @@ func (n *native) greet(s *server) error {
 	}
 	for i := range min(m.moduleCount, mostModules) {
 		first, count := int(m.modules[i].first), int(m.modules[i].count)
+		if first < n.mapSize || first+count > mostEdges {
+			return fmt.Errorf("%s has damaged the memory that it shares with memward, before it read an input\n  Run it on its own, built with --guard=full", n.program.Args[0])
+		}
 		module := Module{Path: unix.ByteSliceToString(m.modules[i].path[:]), First: first}
 		for _, address := range m.features[first : first+count] {
 			module.Addresses = append(module.Addresses, uint32(address))
@@ -116,20 +123,8 @@ func (n *native) exchange(command ...byte) byte {
 	return answer[0]
 }
 
-// running checks the process's descent, since the target could have written any number there.
-// If there is no such process for long, the server itself is stuck.
 func (n *native) running() func() (pid int, input uint32) {
-	const patience = int(3 * time.Second / tick)
-	missed := 0
-	return func() (int, uint32) {
-		pid := int(n.memory.runner.Load())
-		if session, err := unix.Getsid(pid); pid > 0 && err == nil && session == n.server.Session {
-			missed = 0
-		} else if pid, missed = 0, missed+1; missed > patience {
-			pid = n.server.PID
-		}
-		return pid, n.memory.done.Load()
-	}
+	return n.server.watched(func() (int, uint32) { return int(n.memory.runner.Load()), n.memory.done.Load() })
 }
 
 func (n *native) load(batch *Batch) {
@@ -150,8 +145,12 @@ func (n *native) send(command byte, options Options) (answer byte, fired Outcome
 }
 
 func (n *native) Run(batch *Batch, options Options) ([]Result, error) {
+	return n.suspects.run(batch, func(batch *Batch) ([]Result, bool, error) { return n.run(batch, options) })
+}
+
+func (n *native) run(batch *Batch, options Options) (_ []Result, unsure bool, err error) {
 	if err := n.prepare(); err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	n.load(batch)
 	n.memory.options = uint32(options.Want &^ Stack)
@@ -168,7 +167,7 @@ func (n *native) Run(batch *Batch, options Options) ([]Result, error) {
 	case 0:
 		last.Status = n.server.Wait()
 	}
-	n.server.settle(last, fired, answer != answerDone || killedBy(last.Status))
+	unsure = n.server.settle(last, fired, answer != answerDone || killedBy(last.Status))
 	if n.info.Persistent {
 		n.record(batch, len(n.results))
 	}
@@ -178,10 +177,10 @@ func (n *native) Run(batch *Batch, options Options) ([]Result, error) {
 	if answer == 0 {
 		n.server.stop()
 		if n.server = nil; last.Status.Exited() && n.watchdog.ctx.Err() == nil {
-			return nil, fmt.Errorf("the fork server of %s gave up\n  Check that there is room in %s, and for more processes", n.program.Args[0], os.TempDir())
+			return nil, false, fmt.Errorf("the fork server of %s gave up\n  Check that there is room in %s, and for more processes", n.program.Args[0], os.TempDir())
 		}
 	}
-	return n.results, n.watchdog.ctx.Err()
+	return n.results, unsure, n.watchdog.ctx.Err()
 }
 
 func (n *native) readResults(done int) {
@@ -208,7 +207,8 @@ func (n *native) Mutate(inputs, mutants *Batch, longest int, seed uint32) error 
 	n.load(inputs)
 	n.memory.longest, n.memory.seed = uint32(longest), seed
 	if answer, _ := n.send(commandMutate, Options{Timeout: startTimeout}); answer != answerDone && n.watchdog.ctx.Err() == nil {
-		return fmt.Errorf("LLVMFuzzerCustomMutator crashed or hung%s\n  Fix it, or leave it aside with --mutator random", Quote(n.server.takeReport()))
+		report, _ := n.server.takeReports(true)
+		return fmt.Errorf("LLVMFuzzerCustomMutator crashed or hung%s\n  Fix it, or leave it aside with --mutator random", Quote(report))
 	}
 	start, made := uint32(0), n.memory.mutants()
 	for i := range min(int(n.memory.done.Load()), inputs.Len()) {

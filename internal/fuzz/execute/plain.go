@@ -36,7 +36,8 @@ func (p plain) Run(batch *Batch, options Options) ([]Result, error) {
 	w.arm(c, options, func() (int, uint32) { return c.PID, 0 })
 	r := Result{Status: c.Wait(), Details: &Details{}}
 	r.Time = time.Since(began)
-	c.settle(&r, w.disarm(), killedBy(r.Status))
+	// libFuzzer catches a harness's signals, and exits.
+	c.settle(&r, w.disarm(), killedBy(r.Status) || p.program.isHarness && r.ExitCode() != 0)
 	size, _ := output.Seek(0, io.SeekEnd) // a file in memory can always be read
 	tail, _ := io.ReadAll(io.NewSectionReader(output, max(0, size-longestOutput), longestOutput))
 	r.Output = string(tail)

@@ -28,6 +28,9 @@ type Program struct {
 	MemoryLimit int64
 	Confinement target.Confinement
 	marks
+	// file is the instrumented one, as it was found.
+	file  string
+	found os.FileInfo
 }
 
 type marks struct {
@@ -46,13 +49,22 @@ func Inspect(args []string, dir string, memoryLimit int64) (*Program, error) {
 	if p.Args[0], err = filepath.Abs(path); err != nil {
 		return nil, err
 	}
-	p.marks = marksOf(path)
+	p.marks, p.file = marksOf(path), path
 	for _, arg := range args[1:] {
 		if wrapped := marksOf(arg); !p.isOurs && !p.isAFL && (wrapped.isOurs || wrapped.isAFL) {
-			p.marks = wrapped
+			p.marks, p.file = wrapped, arg
 		}
 	}
-	return p, nil
+	p.found, err = os.Stat(p.file)
+	return p, err
+}
+
+// CheckUnchanged fails once the program has been built again: its edges and lines are then no longer those that run.
+func (p *Program) CheckUnchanged() error {
+	if now, err := os.Stat(p.file); err != nil || !now.ModTime().Equal(p.found.ModTime()) {
+		return fmt.Errorf("%s was replaced while it was being fuzzed\n  Run the same command to go on with the new build", p.file)
+	}
+	return nil
 }
 
 func marksOf(path string) marks {
@@ -71,6 +83,9 @@ func marksOf(path string) marks {
 
 // Instrumented reports whether the program may give coverage. A script, such as libtool's, is taken to start one that does.
 func (p *Program) Instrumented() bool { return p.isOurs || p.isAFL || p.isScript }
+
+// IsScript reports whether it is unknown how the program that does the work was built.
+func (p *Program) IsScript() bool { return p.isScript }
 
 // Start starts an executor with coverage, on a CPU or, with -1, on any. It ends its target when the context ends.
 func (p *Program) Start(ctx context.Context, cpu int) (Executor, error) {

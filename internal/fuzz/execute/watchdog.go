@@ -107,17 +107,3 @@ func residentBytes(pid int) int64 {
 	_, _ = fmt.Sscan(string(text), &size, &resident, &shared)
 	return (resident - shared) * int64(os.Getpagesize())
 }
-
-// settle gives the last result of a run its outcome and report.
-func (c *cell) settle(r *Result, fired Outcome, died bool) {
-	// A program may end in its own way when it is asked for its stack.
-	if r.Outcome != Rejected && (died || fired != Normal) {
-		r.Outcome, r.Details = max(Crashed, fired), &Details{Report: c.takeReport()}
-	}
-	c.sweep()
-}
-
-// killedBy reports whether a process died of a fault. One that wrote too much, or to a closed pipe, did not.
-func killedBy(status syscall.WaitStatus) bool {
-	return status.Signaled() && status.Signal() != syscall.SIGXFSZ && status.Signal() != syscall.SIGPIPE
-}

@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/memward/memward/internal/settings"
 )
 
 const (
@@ -17,8 +19,6 @@ const (
 	mostPerBug = 1000
 	// A block is full at either.
 	blockEntries, blockBytes = 256, 16 << 20
-	// longestPacked is the most that --max-len may be.
-	longestPacked = 16 << 20
 )
 
 // Packed describes a crashing input in a block, whose .gz file holds the inputs end to end.
@@ -144,7 +144,7 @@ func parseMeta(data []byte) (m meta, err error) {
 		return meta{}, errors.New("a newer memward wrote it")
 	}
 	for _, p := range m.Entries {
-		if p.Size < 0 || p.Size > longestPacked || p.ID < 0 {
+		if p.Size < 0 || p.Size > settings.LongestInput || p.ID < 0 {
 			return meta{}, errors.New("it is damaged")
 		}
 	}

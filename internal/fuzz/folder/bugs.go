@@ -1,12 +1,15 @@
 package folder
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 
+	"github.com/memward/memward/internal/atomicfile"
 	"github.com/memward/memward/internal/finding"
 )
 
@@ -30,11 +33,7 @@ func (f *Folder) NameBug(kind finding.Kind) string {
 
 // SaveBug writes a bug's input and report, or replaces them.
 func (f *Folder) SaveBug(path string, input []byte, report string) error {
-	relative, _ := filepath.Rel(f.Path, path) // it is from NameBug
-	if err := f.write(input, relative); err != nil {
-		return err
-	}
-	return f.write([]byte(report), relative+ReportSuffix)
+	return f.explain(cmp.Or(atomicfile.WriteDurably(path, input), atomicfile.Write(path+ReportSuffix, []byte(report))))
 }
 
 // SaveEarlier writes, once, the inputs that must run before a bug's own.
@@ -73,10 +72,9 @@ func IsInput(name string) bool {
 
 // IsOutput reports whether a directory is an output folder.
 func IsOutput(dir string) bool {
-	data, _ := os.ReadFile(filepath.Join(dir, stateName)) // what cannot be read is no state
-	_, damaged := parseState(data)
-	_, missing := os.Stat(filepath.Join(dir, queueDir))
-	return damaged == nil && missing == nil
+	_, noState := os.Stat(filepath.Join(dir, stateName))
+	_, noQueue := os.Stat(filepath.Join(dir, queueDir))
+	return errors.Join(noState, noQueue) == nil
 }
 
 // InputDirs are those of an output folder that hold inputs.

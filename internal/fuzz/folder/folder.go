@@ -102,7 +102,7 @@ func (f *Folder) resume() error {
 }
 
 func parseState(data []byte) (s State, err error) {
-	if err := json.Unmarshal(data, &s); err != nil || s.Version < 1 {
+	if err := json.Unmarshal(data, &s); err != nil || s.Version < 1 || s.RunTime < 0 || s.Executions < 0 {
 		return s, errors.New(stateName + " is damaged")
 	}
 	if s.Version > formatVersion {
@@ -115,7 +115,7 @@ func parseState(data []byte) (s State, err error) {
 func (f *Folder) SaveState(s State) error {
 	s.Version = formatVersion
 	data, _ := json.Marshal(s) // it holds only numbers and strings
-	return f.write(append(data, '\n'), stateName)
+	return f.explain(atomicfile.WriteDurably(f.path(stateName), append(data, '\n')))
 }
 
 // Log adds a line to the folder's log. A failure to is left for the next file that matters to report.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/memward/memward/internal/finding"
+	"github.com/memward/memward/internal/settings"
 )
 
 func must(t *testing.T, err error) {
@@ -114,7 +115,7 @@ func FuzzStoredFiles(f *testing.F) {
 		if s, err := parseState([]byte(text)); err == nil && s.Version != formatVersion {
 			t.Errorf("took version %d", s.Version)
 		}
-		if m, _ := parseMeta([]byte(text)); slices.ContainsFunc(m.Entries, func(p Packed) bool { return p.Size < 0 || p.Size > longestPacked }) {
+		if m, _ := parseMeta([]byte(text)); slices.ContainsFunc(m.Entries, func(p Packed) bool { return p.Size < 0 || p.Size > settings.LongestInput }) {
 			t.Errorf("took %+v", m)
 		}
 		if id, ok := idOf(text); ok && id < 0 {

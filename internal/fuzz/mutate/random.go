@@ -30,9 +30,9 @@ func (r *Rand) Fraction() float64 { return float64(r.Bits()>>11) / (1 << 53) }
 
 func pick[T any](r *Rand, items []T) T { return items[r.Below(len(items))] }
 
-// Blind sets, inserts and removes random bytes, and knows nothing of the target. It appends the result to into.
-func Blind(r *Rand, into, input []byte, longest int) []byte {
-	data := append(into, input...)
+// Blind sets, inserts and removes random bytes, and knows nothing of the target. It reuses data's room.
+func Blind(r *Rand, data, input []byte, longest int) []byte {
+	data = append(data[:0], input...)
 	for range 1 + r.Below(8) {
 		switch at, choice := r.Below(len(data)), r.Below(4); {
 		case len(data) == 0 || choice == 0 && len(data) < longest:

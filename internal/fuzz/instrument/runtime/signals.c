@@ -7,11 +7,10 @@ enum { FATAL_SIGNALS = sizeof fatal_signals / sizeof *fatal_signals };
 static char log_prefix[PAGE];
 
 static void report_signal(int number, siginfo_t *info, void *context) {
-    const greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
     const char *name = "";
     for (int i = 0; i < FATAL_SIGNALS; i++)
         if (fatal_signals[i].number == number) name = fatal_signals[i].name;
-    uintptr_t address = (uintptr_t)info->si_addr, top = registers[REG_RSP];
+    uintptr_t address = (uintptr_t)info->si_addr, top = stack_top(context);
     int is_access = number == SIGSEGV && info->si_code != SI_KERNEL && info->si_code > 0;
     if (is_access && address + PAGE > top && address < top + 0xffff) name = "stack-overflow";
 
@@ -19,7 +18,7 @@ static void report_signal(int number, siginfo_t *info, void *context) {
     snprintf(path, sizeof path, "%s.%d", log_prefix, getpid());
     int log = open(path, O_WRONLY | O_CREAT | O_APPEND, 0600);
     dprintf(log, "==%d==ERROR: memward: %s on address %p\n", getpid(), name, info->si_addr);
-    if (is_access) dprintf(log, "The signal is caused by a %s memory access.\n", registers[REG_ERR] & 2 ? "WRITE" : "READ");
+    if (is_access) dprintf(log, "The signal is caused by a %s memory access.\n", fault_was_write(context) ? "WRITE" : "READ");
     if (is_access && address < PAGE) dprintf(log, "Hint: address points to the zero page.\n");
     void *frames[128];
     const int ours = 2; // this handler, and the kernel's trampoline

@@ -5,6 +5,16 @@ __attribute__((used, retain)) static const char signature[] = "##MEMWARD_FUZZ_RU
 
 static int initialises_late;
 
+// glibc's always uses /tmp, where a confined target may not write.
+WEAK FILE *tmpfile(void) {
+    char path[PAGE];
+    const char *dir = getenv("TMPDIR");
+    snprintf(path, sizeof path, "%s/tmpfXXXXXX", dir ? dir : P_tmpdir);
+    int file = mkstemp(path);
+    return file < 0 || unlink(path) ? NULL : fdopen(file, "w+b");
+}
+WEAK FILE *tmpfile64(void) { return tmpfile(); }
+
 static void test_file(const char *path) {
     FILE *file = path ? fopen(path, "rb") : stdin;
     if (!file) {
