@@ -59,7 +59,9 @@ func explainFlag(cmd *cobra.Command, err error) error {
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		var names []string
 		cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
-		if near, ok := spelling.Nearest(unknown.GetSpecifiedName(), names); ok {
+		if cmd.Flag("seed-dir") != nil && unknown.GetSpecifiedName() == "i" {
+			advice = "Name the seeds with -s"
+		} else if near, ok := spelling.Nearest(unknown.GetSpecifiedName(), names); ok {
 			advice = fmt.Sprintf("Did you mean --%s?", near)
 		} else if cmd.Name() == "scan" {
 			advice = "Compiler flags go after --, as in: memward scan main.c -- -Iinclude. " + advice

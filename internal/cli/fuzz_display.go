@@ -36,7 +36,11 @@ func (d *fuzzDisplay) show(s folder.Stats) {
 }
 
 func (d *fuzzDisplay) heading(s folder.Stats) string {
-	return fmt.Sprintf("fuzzing %s (%s, %s, seed %d)", strings.Join(d.campaign.Args, " "), s.Mode, report.Count(s.Threads, "thread"), d.campaign.Seed)
+	text := fmt.Sprintf("fuzzing %s (%s, %s, seed %d)", strings.Join(d.campaign.Args, " "), s.Mode, report.Count(s.Threads, "thread"), d.campaign.Seed)
+	if before := s.RunTime - time.Since(s.Started); before > time.Second/2 {
+		text += ", counting on from " + span(before)
+	}
+	return text
 }
 
 func (d *fuzzDisplay) rows(s folder.Stats) []string {

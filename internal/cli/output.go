@@ -63,7 +63,7 @@ func (o *output) write(r finding.Report, options report.Options) error {
 		return err
 	}
 	if err := os.WriteFile(o.file, text.Bytes(), 0o666); err != nil {
-		return fmt.Errorf("cannot write the report: %w\n  The scan is stored. Write it elsewhere with: memward report --report FILE", err)
+		return fmt.Errorf("cannot write the report: %w\n  The findings are stored. Write it elsewhere with: memward report --report FILE", err)
 	}
 	o.console.print(fmt.Sprintf("memward: wrote %s to %s", report.Count(len(r.Findings), "finding"), o.file))
 	return nil

@@ -109,7 +109,7 @@ func (r Report) trace() (steps []finding.Step) {
 		}
 		own := stack.user()
 		if at := slices.Index(stack, own[0]); at > 0 && stack[at-1].Function != "" {
-			message += " in " + strings.TrimPrefix(strings.TrimPrefix(stack[at-1].Function, "__interceptor_"), "__asan_")
+			message += " in " + strings.NewReplacer("___interceptor_", "", "__interceptor_", "", "__asan_", "").Replace(stack[at-1].Function)
 		}
 		path := slices.Clone(own[:min(len(own), mostCalls)])
 		slices.Reverse(path)
@@ -140,6 +140,8 @@ func (r Report) trace() (steps []finding.Step) {
 		tell(r.Stack.pastAllocator(), finding.Failed, "fails")
 	case r.Access != "":
 		tell(r.Stack, finding.Failed, r.access())
+	case r.Kind == finding.Hang:
+		tell(r.Stack, finding.Failed, "is still running")
 	default:
 		tell(r.Stack, finding.Failed, "fails")
 	}

@@ -75,7 +75,9 @@ func (w *worker) investigate(bug Bug, c diagnose.Case, isNew bool) error {
 		// Without the earlier inputs being few, they cannot be kept.
 		began, allowed := time.Now(), minimiseTime*time.Duration(1+4*min(1, len(c.Earlier)))
 		c, bug.Fault, err = w.examiner.Minimise(c, bug.Fault, func() bool { return time.Since(began) < allowed })
-		if note, output = "", w.outputOf(c, bug.Fault); len(c.Earlier) > 0 {
+		output = w.outputOf(c, bug.Fault)
+		w.warnIfRefused(output)
+		if note = lastWords(bug.Fault, output); len(c.Earlier) > 0 {
 			note = earlierNote(bug.Path, c)
 			err = cmp.Or(w.folder.SaveEarlier(bug.Path, c.Earlier), err)
 		}
@@ -87,6 +89,18 @@ func (w *worker) investigate(bug Bug, c diagnose.Case, isNew bool) error {
 		w.tell(bug.Fault)
 	}
 	return nil
+}
+
+// lastWords quotes a program that has ended itself, as it does for an assertion or an exception.
+func lastWords(fault diagnose.Fault, output string) string {
+	const mostLines, longest = 2, 300
+	lines := strings.Split(strings.TrimSpace(output), "\n")
+	lines = slices.DeleteFunc(lines, func(line string) bool { return strings.HasSuffix(line, ":DEADLYSIGNAL") })
+	text := strings.Join(strings.Fields(strings.Join(lines[max(0, len(lines)-mostLines):], " ")), " ")
+	if fault.Report.Kind != finding.RuntimeError || text == "" {
+		return ""
+	}
+	return "Its last output: " + strings.ToValidUTF8(text[:min(len(text), longest)], "\uFFFD")
 }
 
 func earlierNote(path string, c diagnose.Case) string {
@@ -152,7 +166,7 @@ func (w *worker) recall(path string) error {
 		_, faults, err = w.examiner.Examine(c, leakCheck(w.examiner))
 	}
 	if faults == nil && err == nil {
-		w.warn(path + " no longer fails\n  Keep it as a regression test, or remove it")
+		w.warn(path + " no longer fails\n  If the program and its options are the same, its bug is fixed. Keep it as a regression test, or remove it")
 	}
 	for _, fault := range faults {
 		if _, isNew := w.bugs.enter(fault, func() string { return path }); isNew {

@@ -32,7 +32,7 @@ type Campaign struct {
 	Energy corpus.Energy
 	// Strict makes it an error that a seed is left out or cut.
 	Strict bool
-	// Time is 0 for no limit. It starts once the saved bugs have been run.
+	// Time is 0 for no limit. It starts once what earlier runs saved has been run.
 	Time time.Duration
 	Seed uint64
 	// Setup is recorded in the output folder: each setting, by its variable.
@@ -56,8 +56,8 @@ type campaign struct {
 	tokens [][][]byte
 	bugs   ledger
 	tally  tally
-	// recalled says that each saved bug has been run, and timeIsUp that nothing else has stopped the run.
-	recalled, timeIsUp atomic.Bool
+	// resumed says that all that earlier runs saved has been run, and timeIsUp that nothing else has stopped the run.
+	resumed, timeIsUp atomic.Bool
 
 	// running ends when workers are to finish what they are doing, and targets when their processes are to be killed.
 	running, targets context.Context
@@ -94,7 +94,7 @@ func Run(ctx context.Context, plan Campaign) (o Outcome, err error) {
 	if err := c.folder.SaveSetup(plan.Args, plan.Setup); err != nil {
 		return o, err
 	}
-	c.folder.Log(fmt.Sprintf("started %q: %s, %d threads, seed %d", plan.Args, c.info.Mode, plan.Threads, plan.Seed))
+	c.folder.Log(fmt.Sprintf("started %q: %s, threads %d, seed %d", plan.Args, c.info.Mode, plan.Threads, plan.Seed))
 	err = c.monitored(func() error { return c.work(seeds) })
 	return c.outcome(), err
 }
@@ -151,11 +151,10 @@ func (c *campaign) equip(userTokens [][]byte) {
 }
 
 func (c *campaign) work(seeds []file) error {
-	saved := c.folder.Bugs()
-	if err := spread(c.targets, c.Threads, len(saved), func(thread, i int) error { return c.workers[thread].recall(saved[i]) }); err != nil {
+	if err := c.resume(); err != nil {
 		return ignoreStop(err)
 	}
-	if c.recalled.Store(true); c.Time > 0 {
+	if c.resumed.Store(true); c.Time > 0 {
 		defer time.AfterFunc(c.Time, func() {
 			c.timeIsUp.Store(c.running.Err() == nil)
 			c.stop()
@@ -186,13 +185,13 @@ func ignoreStop(err error) error {
 }
 
 func (c *campaign) outcome() Outcome {
-	o := Outcome{Bugs: c.bugs.list(), Partial: !c.recalled.Load()}
+	o := Outcome{Bugs: c.bugs.list(), Partial: !c.resumed.Load()}
 	o.Executions, o.Edges, o.EdgesReached = c.executions(), c.info.Edges, c.corpus.Census().Edges
 	return o
 }
 
 func (c *campaign) warn(message string) {
-	c.folder.Log(fmt.Sprintf("warning: %q", message))
+	c.folder.Log("warning: " + message)
 	c.Warn(message)
 }
 

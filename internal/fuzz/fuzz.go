@@ -11,7 +11,9 @@ package fuzz
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
+	"path/filepath"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -27,8 +29,10 @@ import (
 type Target struct {
 	Args []string
 	// Dir is what relative paths start from.
-	Dir     string
-	Timeout time.Duration
+	Dir string
+	// Writable are the directories in which it may write, besides its own.
+	Writable []string
+	Timeout  time.Duration
 	// MemoryLimit is resident bytes, for each thread.
 	MemoryLimit int64
 	MaxLen      int
@@ -50,7 +54,7 @@ type Bug struct {
 type Outcome struct {
 	Bugs []Bug
 	finding.Fuzzing
-	// Partial says that some saved bug was not run again, so that those missing here may not be gone.
+	// Partial says that not all that was saved has been run again, so that a bug missing here may not be gone.
 	Partial bool
 }
 
@@ -65,6 +69,13 @@ func (t Target) open() (*subject, error) {
 	program, err := execute.Inspect(t.Args, t.Dir, t.MemoryLimit)
 	if err != nil {
 		return nil, err
+	}
+	for _, dir := range t.Writable {
+		path, _ := filepath.Abs(dir) // the current directory is known
+		if info, err := os.Stat(path); err != nil || !info.IsDir() {
+			return nil, fmt.Errorf("--writable names %s, which is not a directory\n  Make it first", dir)
+		}
+		program.Writable = append(program.Writable, path)
 	}
 	if program.Confinement == target.Unconfined {
 		t.Warn("this kernel allows neither Landlock nor user namespaces, so the target may write anywhere that you may\n" +

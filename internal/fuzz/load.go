@@ -13,30 +13,36 @@ import (
 	"github.com/memward/memward/internal/fuzz/folder"
 )
 
-// load runs the queue that earlier runs saved, and then the seeds.
-func (c *campaign) load(seeds []file) error {
-	queue, finished := c.folder.Queue(), map[int]bool{}
+// resume runs the bugs and the queue that earlier runs saved.
+func (c *campaign) resume() error {
+	saved, queue, finished := c.folder.Bugs(), c.folder.Queue(), map[int]bool{}
 	for _, id := range c.folder.Before.Finished {
 		finished[id] = true
 	}
 	if len(queue) > 0 {
-		c.folder.Log(fmt.Sprintf("resuming from %d inputs and %d bugs", len(queue), len(c.bugs.list())))
-	} else if len(seeds) == 0 && len(c.Seeds) > 0 {
+		c.folder.Log(fmt.Sprintf("resuming from inputs %d, bugs %d", len(queue), len(saved)))
+	}
+	if err := spread(c.targets, c.Threads, len(saved), func(thread, i int) error { return c.workers[thread].recall(saved[i]) }); err != nil {
+		return err
+	}
+	return spread(c.running, c.Threads, len(queue), func(thread, i int) error { return c.workers[thread].requeue(queue[i], finished[queue[i].ID]) })
+}
+
+// load runs the seeds, or some of its own if that leaves the corpus empty.
+func (c *campaign) load(seeds []file) error {
+	isFirst := c.corpus.Census().Entries == 0
+	if isFirst && len(seeds) == 0 && len(c.Seeds) > 0 {
 		c.warn(fmt.Sprintf("there are no seeds in %s, so fuzzing starts from nothing\n  A few small, valid inputs would get it much further", strings.Join(c.Seeds, ", ")))
 	}
-	err := spread(c.running, c.Threads, len(queue), func(thread, i int) error { return c.workers[thread].requeue(queue[i], finished[queue[i].ID]) })
-	if err == nil {
-		// A seed that brings nothing new is kept only the first time.
-		err = spread(c.running, c.Threads, len(seeds), func(thread, i int) error { return c.workers[thread].sow(seeds[i], len(queue) == 0) })
-	}
+	// A seed that brings nothing new is kept only the first time.
+	err := spread(c.running, c.Threads, len(seeds), func(thread, i int) error { return c.workers[thread].sow(seeds[i], isFirst) })
 	for _, input := range [][]byte{[]byte("0\n"), {}, {0}, bytes.Repeat([]byte{0}, 64), bytes.Repeat([]byte("a"), 256)} {
 		if err == nil && c.corpus.Census().Entries == 0 {
 			_, err = c.workers[0].plant(input[:min(len(input), c.MaxLen)], true, func(e *corpus.Entry, r execute.Result) { c.name(e, r, folder.Origin{Seed: "default"}) })
 		}
 	}
 	if err == nil && c.corpus.Census().Entries == 0 {
-		c.warn("the target fails on every input, so there is nothing to go on from\n  Fix what is reported, or give it a seed that works\n" +
-			"  If it works on its own: here it has no network, and may write only in its working directory, which is its TMPDIR")
+		c.warn("the target fails on every input, so there is nothing to go on from\n  Fix what is reported, or give it a seed that works\n  " + confinementAdvice)
 	}
 	return err
 }

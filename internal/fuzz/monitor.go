@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/memward/memward/internal/finding"
-	"github.com/memward/memward/internal/fuzz/execute"
 	"github.com/memward/memward/internal/fuzz/folder"
 	"github.com/memward/memward/internal/symbol"
 )
@@ -30,6 +29,7 @@ type monitor struct {
 	recent []reading
 	// cycleOfFind is the cycle in which the corpus last grew, to that many entries.
 	cycleOfFind, entries int
+	hasStats             bool
 }
 
 type reading struct {
@@ -40,9 +40,8 @@ type reading struct {
 // monitored does some work, and writes the folder now and then and at the end.
 func (c *campaign) monitored(work func() error) error {
 	m := &monitor{campaign: c, places: sync.OnceValue(c.edgePlaces)}
-	if err := m.refresh(m.look(), false); err != nil {
-		return err
-	}
+	c.Show(m.look())
+	c.warnOfLibFuzzerArguments()
 	done := make(chan error, 1)
 	go func() { done <- work() }()
 	show, refresh := time.NewTicker(showEvery), time.NewTicker(refreshEvery)
@@ -52,8 +51,12 @@ func (c *campaign) monitored(work func() error) error {
 		select {
 		case <-show.C:
 			s := m.look()
-			if c.Show(s); time.Since(s.Started) >= time.Second {
+			if c.Show(s); time.Since(s.Started) >= time.Second && c.resumed.Load() {
 				c.folder.Record(s, false)
+			}
+			// afl-whatsup divides by the size of the corpus.
+			if !m.hasStats && c.resumed.Load() && s.Entries > 0 {
+				m.hasStats, failure = true, cmp.Or(failure, c.folder.SaveStats(s, c.Args[0], c.corpus.Seen()))
 			}
 			if time.Since(s.Started) > deafAfter {
 				m.warnIfDeaf()
@@ -62,7 +65,7 @@ func (c *campaign) monitored(work func() error) error {
 				c.stop()
 			}
 		case <-refresh.C:
-			if failure = cmp.Or(failure, m.refresh(m.look(), true)); failure != nil {
+			if failure = cmp.Or(failure, m.refresh(m.look())); failure != nil {
 				c.stop()
 			}
 		case err := <-done:
@@ -70,8 +73,8 @@ func (c *campaign) monitored(work func() error) error {
 			c.Show(s)
 			m.warnIfDeaf()
 			c.folder.Record(s, true)
-			c.folder.Log(fmt.Sprintf("stopped after %d executions, with %d edges, %d crashes and %d hangs", s.Executions, s.Edges, s.Crashes, s.Hangs))
-			return cmp.Or(err, failure, m.refresh(s, true))
+			c.folder.Log(fmt.Sprintf("stopped: executions %d, edges %d, crashes %d, hangs %d", s.Executions, s.Edges, s.Crashes, s.Hangs))
+			return cmp.Or(err, failure, m.refresh(s))
 		}
 	}
 }
@@ -106,14 +109,14 @@ func (m *monitor) look() folder.Stats {
 	return s
 }
 
-// refresh writes first what cannot be made again.
-func (m *monitor) refresh(s folder.Stats, withViews bool) error {
+// refresh writes first what cannot be made again. Until the last run's inputs are back, its statistics are the truer.
+func (m *monitor) refresh(s folder.Stats) error {
+	if !m.resumed.Load() {
+		return m.folder.Flush()
+	}
 	state, seen := folder.State{RunTime: s.RunTime, Executions: s.Executions, Finished: m.corpus.Finished(), Counts: map[string]int64{}}, m.corpus.Seen()
 	for _, bug := range m.bugs.list() {
 		state.Counts[filepath.Base(bug.Path)] = bug.Count
-	}
-	if !withViews {
-		return m.folder.SaveStats(s, m.Args[0], seen)
 	}
 	err := cmp.Or(m.folder.Flush(), m.folder.SaveState(state), m.folder.SaveStats(s, m.Args[0], seen), m.folder.SaveCharts())
 	if m.subject.program.CheckUnchanged() != nil {
@@ -128,21 +131,4 @@ func (c *campaign) edgePlaces() (places []finding.Location) {
 		places = slices.Concat(places, make([]finding.Location, module.First-len(places)), symbol.Lines(module.Path, module.Addresses))
 	}
 	return places
-}
-
-// warnIfDeaf catches a forgotten @@, and a program that only prints its usage.
-func (m *monitor) warnIfDeaf() {
-	const enough = 200
-	if _, said := m.warned.Load("deaf"); said || m.tally.varies.Load() || m.executions()-m.folder.Before.Executions < enough {
-		return
-	}
-	advice := "If the program reads a file, put @@ where its name goes"
-	if m.subject.program.TakesFile() || m.info.Persistent {
-		advice = "Check its arguments, that its parser was built with --fuzz too, and that the seeds are valid inputs"
-	}
-	output := ""
-	if results, err := m.subject.program.Plain(m.targets).Run(execute.BatchOf([]byte("0\n")), execute.Options{Timeout: m.Timeout}); err == nil {
-		output = fmt.Sprintf(". On its own it exits with %d%s", results[0].ExitCode(), execute.Quote(results[0].Output))
-	}
-	m.warnOnce("deaf", fmt.Sprintf("%s has taken the same path for every input%s\n  %s", m.Args[0], output, advice))
 }

@@ -3,6 +3,7 @@ package fuzz
 import (
 	"context"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/memward/memward/internal/atomicfile"
@@ -28,6 +29,11 @@ func MinimiseInput(ctx context.Context, t Target, path, output string, limit tim
 		return Reduction{}, err
 	}
 	defer s.close()
+	for _, name := range []string{path, output} {
+		if info, err := os.Stat(name); err == nil && info.IsDir() {
+			return Reduction{}, fmt.Errorf("%s is a folder, and tmin reads one file and writes one\n  Name a file. For a whole corpus, use cmin", name)
+		}
+	}
 	c, err := readCase(path)
 	if err != nil {
 		return Reduction{}, err
@@ -54,7 +60,7 @@ func MinimiseInput(ctx context.Context, t Target, path, output string, limit tim
 	case faults != nil:
 		reduction.Fault = &faults[0]
 		c, faults[0], err = x.Minimise(c, faults[0], more)
-	case !s.program.Instrumented():
+	case x.Seen() == nil:
 		return Reduction{}, fmt.Errorf("%s does not fail on %s, and gives no coverage to keep\n  Build it with: memward cc --fuzz", t.Args[0], path)
 	default:
 		c.Input, err = shrinkOnPath(x, c.Input, more)

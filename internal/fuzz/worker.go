@@ -58,6 +58,7 @@ func (w *worker) fuzz() error {
 		if err := w.secondLooks(); err != nil {
 			return err
 		}
+		w.warnOfLateLibrary()
 		w.visit = w.corpus.Next(&w.rand)
 		err := w.visitEntry()
 		if w.corpus.Done(w.visit); err != nil {

@@ -19,6 +19,8 @@ type Confined struct {
 	Env  []string
 	// Scratch is the working directory, which the caller makes.
 	Scratch string
+	// Writable are other directories in which it may write.
+	Writable []string
 	// Files are inherited, by number. Any of 0 to 2 that is missing is /dev/null.
 	Files map[int]*os.File
 	// CPU is the one to run on, or -1.
@@ -28,11 +30,11 @@ type Confined struct {
 
 // orders is a Confined as the warden gets it. Its own files 4 and up go to the Numbers.
 type orders struct {
-	Args, Env   []string
-	Scratch     string
-	Numbers     []int
-	CPU         int
-	Confinement Confinement
+	Args, Env, Writable []string
+	Scratch             string
+	Numbers             []int
+	CPU                 int
+	Confinement         Confinement
 }
 
 // news is what the warden says: first that the program started or did not, then how it ended.
@@ -55,7 +57,7 @@ type Process struct {
 
 // Start starts the program. The scratch directory lasts until Close.
 func (c Confined) Start() (*Process, error) {
-	o := orders{c.Args, c.Env, c.Scratch, slices.Sorted(maps.Keys(c.Files)), c.CPU, c.Confinement}
+	o := orders{c.Args, c.Env, c.Writable, c.Scratch, slices.Sorted(maps.Keys(c.Files)), c.CPU, c.Confinement}
 	reader, writer, err := os.Pipe()
 	if err != nil {
 		return nil, err

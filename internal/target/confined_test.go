@@ -22,14 +22,14 @@ func TestAConfinedProgramLeavesNothingBehind(t *testing.T) {
 			if confinement == Landlock && landlockVersion() == 0 || confinement == Namespaces && !allowsNamespaces() {
 				t.Skip("this kernel does not allow " + name)
 			}
-			outside, scratch := t.TempDir(), t.TempDir()
-			const script = `setsid sleep 600 & echo $! >pid; ! (echo >"$0/made") && ! rmdir "$0"`
-			p, err := Confined{Args: []string{"/bin/sh", "-c", script, outside}, Env: os.Environ(), Scratch: scratch, CPU: -1, Confinement: confinement}.Start()
+			outside, scratch, allowed := t.TempDir(), t.TempDir(), t.TempDir()
+			const script = `setsid sleep 600 & echo $! >pid; ! (echo >"$0/made") && ! rmdir "$0" && echo >"$1/made"`
+			p, err := Confined{Args: []string{"/bin/sh", "-c", script, outside, allowed}, Writable: []string{allowed}, Env: os.Environ(), Scratch: scratch, CPU: -1, Confinement: confinement}.Start()
 			if err != nil {
 				t.Fatal(err)
 			}
 			if status := p.Wait(); status != 0 {
-				t.Errorf("it wrote outside: status %d", status)
+				t.Errorf("it wrote outside, or could not where it may: status %d", status)
 			}
 			text, _ := os.ReadFile(filepath.Join(scratch, "pid"))
 			p.Close()

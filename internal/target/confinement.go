@@ -57,13 +57,13 @@ func (c Confinement) attributes() *syscall.SysProcAttr {
 }
 
 // enter confines the calling thread, and so what it starts.
-func (c Confinement) enter(scratch string) error {
+func (c Confinement) enter(writable []string) error {
 	err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
 	switch c {
 	case Landlock:
-		err = errors.Join(err, enterLandlock(scratch))
+		err = errors.Join(err, enterLandlock(writable))
 	case Namespaces:
-		err = errors.Join(err, mountReadOnly(scratch))
+		err = errors.Join(err, mountReadOnly(writable))
 	case Unconfined:
 		_ = filterCalls() // the user has been warned
 		return nil
@@ -92,7 +92,7 @@ func landlockVersion() int {
 	return int(version)
 }
 
-func enterLandlock(scratch string) error {
+func enterLandlock(writable []string) error {
 	const makes = unix.LANDLOCK_ACCESS_FS_MAKE_DIR | unix.LANDLOCK_ACCESS_FS_MAKE_REG | unix.LANDLOCK_ACCESS_FS_MAKE_SOCK |
 		unix.LANDLOCK_ACCESS_FS_MAKE_FIFO | unix.LANDLOCK_ACCESS_FS_MAKE_SYM | unix.LANDLOCK_ACCESS_FS_MAKE_CHAR | unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK
 	version := landlockVersion()
@@ -114,7 +114,11 @@ func enterLandlock(scratch string) error {
 	}
 	defer func() { _ = unix.Close(int(ruleset)) }()
 	const write = unix.LANDLOCK_ACCESS_FS_WRITE_FILE
-	for path, access := range map[string]uint64{scratch: rules.Handled_access_fs, os.DevNull: write, "/dev/zero": write} {
+	allowed := map[string]uint64{os.DevNull: write, "/dev/zero": write}
+	for _, dir := range writable {
+		allowed[dir] = rules.Handled_access_fs
+	}
+	for path, access := range allowed {
 		file, err := unix.Open(path, unix.O_PATH|unix.O_CLOEXEC, 0)
 		if err != nil {
 			return err
@@ -132,11 +136,12 @@ func enterLandlock(scratch string) error {
 }
 
 // mountReadOnly gives the thread mounts of its own, so that the warden's others can still remove the directory.
-func mountReadOnly(scratch string) error {
-	return errors.Join(
-		unix.Unshare(unix.CLONE_NEWNS),
-		unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""),
-		unix.Mount(scratch, scratch, "", unix.MS_BIND, ""),
-		unix.MountSetattr(unix.AT_FDCWD, "/", unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}),
-		unix.MountSetattr(unix.AT_FDCWD, scratch, 0, &unix.MountAttr{Attr_clr: unix.MOUNT_ATTR_RDONLY}))
+func mountReadOnly(writable []string) error {
+	err := errors.Join(unix.Unshare(unix.CLONE_NEWNS), unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""),
+		unix.MountSetattr(unix.AT_FDCWD, "/", unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}))
+	for _, dir := range writable {
+		err = errors.Join(err, unix.Mount(dir, dir, "", unix.MS_BIND|unix.MS_REC, ""),
+			unix.MountSetattr(unix.AT_FDCWD, dir, 0, &unix.MountAttr{Attr_clr: unix.MOUNT_ATTR_RDONLY}))
+	}
+	return err
 }

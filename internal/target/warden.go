@@ -86,7 +86,7 @@ func (o orders) start() (*os.Process, news) {
 	// A limit of 1 also keeps the kernel from piping the core to a collector. Hard limits that are lower serve as well.
 	_ = unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{Cur: 1, Max: 1})
 	_ = unix.Setrlimit(unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: largestFile, Max: largestFile})
-	if err = errors.Join(err, unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0), o.Confinement.enter(o.Scratch)); err != nil {
+	if err = errors.Join(err, unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0), o.Confinement.enter(append(o.Writable, o.Scratch))); err != nil {
 		return nil, news{Fault: err.Error()}
 	}
 	program, err := os.StartProcess(o.Args[0], o.Args, &os.ProcAttr{Dir: o.Scratch, Env: o.Env, Files: files,

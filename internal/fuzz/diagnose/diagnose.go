@@ -110,6 +110,8 @@ func (x *Examiner) Explain(r execute.Result) (faults []Fault) {
 			reports[0].What = "the harness calls exit"
 		} else if strings.Contains(text, " __assert_fail ") {
 			reports[0].What = "an assertion fails"
+		} else if reports[0].Kind == finding.RuntimeError && strings.Contains(text, " __cxa_throw ") {
+			reports[0].What = "an exception is not caught"
 		}
 	case slices.ContainsFunc(reports, func(r crash.Report) bool { return r.Kind == finding.Leak && !r.Indirect }):
 		reports = slices.DeleteFunc(reports, func(r crash.Report) bool { return r.Kind != finding.Leak || r.Indirect })

@@ -123,6 +123,9 @@ func (a *afl) run(batch *Batch, options Options) (_ []Result, unsure bool, err e
 	if err := a.prepare(); err != nil {
 		return nil, false, err
 	}
+	if a.server.litters && !a.program.aflPersistent {
+		batch = BatchOf(batch.At(0))
+	}
 	a.results = a.results[:0]
 	a.watchdog.arm(a.server.cell, options, a.server.watched(func() (int, uint32) { return int(a.child.Load()), a.started.Load() }))
 	for i, began := 0, time.Now(); i < batch.Len() && time.Since(began) < aflBatchTime || i == 0; i++ {

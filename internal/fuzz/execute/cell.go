@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/memward/memward/internal/target"
 )
@@ -21,8 +20,9 @@ type cell struct {
 	*target.Process
 	dir string
 	// own names what was in the directory before the first input.
-	own   []string
-	swept time.Time
+	own []string
+	// litters says that inputs leave files, so that there has to be a sweep after each.
+	litters bool
 }
 
 // newCell makes the directory. A relative path among the arguments gets a link there, so that it means what it did.
@@ -34,7 +34,7 @@ func (p *Program) newCell() (*cell, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot make a directory for the target: %w\n  Set TMPDIR to a writable directory", err)
 	}
-	c := &cell{dir: dir, own: []string{inputName}, swept: time.Now()}
+	c := &cell{dir: dir, own: []string{inputName}}
 	for _, arg := range p.Args[1:] {
 		path := arg[strings.IndexByte(arg, '=')+1:]
 		if _, err := os.Stat(filepath.Join(p.Dir, path)); err == nil && filepath.IsLocal(path) {
@@ -67,7 +67,7 @@ func (c *cell) start(p *Program, l launch) (err error) {
 		args[i+1] = strings.ReplaceAll(arg, InputMark, c.inputPath())
 	}
 	c.Process, err = target.Confined{
-		Args: args, Env: c.environment(p, l), Scratch: c.dir, Files: l.files, CPU: l.cpu, Confinement: p.Confinement,
+		Args: args, Env: c.environment(p, l), Scratch: c.dir, Writable: p.Writable, Files: l.files, CPU: l.cpu, Confinement: p.Confinement,
 	}.Start()
 	return err
 }
@@ -80,15 +80,12 @@ func (c *cell) keepFiles() {
 	}
 }
 
-// sweep now and then removes the files that inputs have made. It is for when none of their processes is left.
+// sweep removes the files that inputs have made. It is for when none of their processes is left.
 func (c *cell) sweep() {
-	if time.Since(c.swept) < 2*time.Second {
-		return
-	}
-	c.swept = time.Now()
 	entries, _ := os.ReadDir(c.dir)
 	for _, entry := range entries {
 		if !slices.Contains(c.own, entry.Name()) && !strings.HasPrefix(entry.Name(), logName) {
+			c.litters = true
 			os.RemoveAll(filepath.Join(c.dir, entry.Name()))
 		}
 	}

@@ -29,6 +29,9 @@ func (c *cell) environment(p *Program, l launch) []string {
 	if symbolizer := target.FindSymbolizer(os.Getenv); symbolizer != "" {
 		variables["ASAN_SYMBOLIZER_PATH"] = symbolizer
 	}
+	if preload := os.Getenv("AFL_PRELOAD"); preload != "" {
+		variables["LD_PRELOAD"] = preload
+	}
 	if libraries := filepath.SplitList(os.Getenv("LD_LIBRARY_PATH")); len(libraries) > 0 {
 		for i, dir := range libraries {
 			libraries[i], _ = filepath.Abs(dir) // the current directory is known

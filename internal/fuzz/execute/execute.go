@@ -41,6 +41,8 @@ type Info struct {
 	Persistent, Traces, HasMutator, FindsLeaks bool
 	// CountsBlocks says that Result.Live is known.
 	CountsBlocks bool
+	// LoadsLate says that an instrumented library has been loaded too late to give coverage.
+	LoadsLate bool
 }
 
 // Module is an instrumented program or library.

@@ -152,6 +152,9 @@ func (n *native) run(batch *Batch, options Options) (_ []Result, unsure bool, er
 	if err := n.prepare(); err != nil {
 		return nil, false, err
 	}
+	if n.server.litters && !n.info.Persistent {
+		batch = BatchOf(batch.At(0))
+	}
 	n.load(batch)
 	n.memory.options = uint32(options.Want &^ Stack)
 	answer, fired := n.send(commandRun, options)
@@ -232,7 +235,11 @@ func (n *native) Fresh() {
 
 func (n *native) Seen() []byte { return n.memory.seen[:n.mapSize] }
 
-func (n *native) Info() Info { return n.info }
+func (n *native) Info() Info {
+	info := n.info
+	info.LoadsLate = n.memory.abilities&loadsLate != 0
+	return info
+}
 
 func (n *native) Close() {
 	n.watchdog.stop()

@@ -70,7 +70,8 @@ func (p plain) start(input []byte, output *os.File, options Options) (*cell, err
 	return c, c.start(p.program, l)
 }
 
-func (p plain) Info() Info { return Info{Mode: "plain", FindsLeaks: p.program.hasLeakSanitizer} }
+// Info has it find leaks in any case: the sanitizer may be in a library, or in a program that this one starts.
+func (plain) Info() Info { return Info{Mode: "plain", FindsLeaks: true} }
 
 func (plain) Fresh() {}
 

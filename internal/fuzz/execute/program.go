@@ -27,6 +27,8 @@ type Program struct {
 	// MemoryLimit is resident bytes.
 	MemoryLimit int64
 	Confinement target.Confinement
+	// Writable are the directories, by their full paths, in which it may write besides its own.
+	Writable []string
 	marks
 	// file is the instrumented one, as it was found.
 	file  string
@@ -76,7 +78,7 @@ func marksOf(path string) marks {
 	ours := has("##MEMWARD_FUZZ_RUNTIME##")
 	return marks{
 		isOurs: ours, isAFL: !ours && has("__AFL_SHM_ID"), isScript: bytes.HasPrefix(content, []byte("#!")),
-		isHarness: !ours && has("LLVMFuzzerTestOneInput"), hasLeakSanitizer: has("LeakSanitizer"),
+		isHarness: !ours && has("LLVMFuzzerTestOneInput"), hasLeakSanitizer: has("LeakSanitizer") || has("libasan.so"),
 		aflPersistent: has("##SIG_AFL_PERSISTENT##"), aflDeferred: has("##SIG_AFL_DEFER_FORKSRV##"),
 	}
 }

@@ -20,7 +20,7 @@ const (
 
 	commandSpawn, commandRun, commandMutate, commandQuit = 's', 'r', 'm', 'q'
 	answerReady, answerDone, answerDied                  = 'h', 'd', 'x'
-	isHarness, hasMutator, checksLeaks                   = 1, 2, 4
+	isHarness, hasMutator, checksLeaks, loadsLate        = 1, 2, 4, 8
 	statusRejected                                       = -1
 )
 

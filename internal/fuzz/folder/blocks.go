@@ -155,7 +155,7 @@ func parseMeta(data []byte) (m meta, err error) {
 func Unpack(path string, visit func(Packed, []byte) error) error {
 	info, err := os.Stat(path)
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot read %s: %w\n  Name the folder that was given to -o", path, errors.Unwrap(err))
 	}
 	metas := metaFiles(path)
 	if !info.IsDir() {

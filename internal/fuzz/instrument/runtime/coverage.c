@@ -9,10 +9,10 @@ static uint32_t module_count;
 static uint8_t class_of[256];
 
 void __sanitizer_cov_8bit_counters_init(uint8_t *start, uint8_t *end) {
-    if (shared && shared->module_count) return; // loaded after the server started
     for (uint32_t i = 0; i < module_count; i++)
         if (modules[i].counters == start) return;
-    if (module_count < MOST_MODULES) modules[module_count++] = (struct module){.counters = start, .end = end};
+    if (shared && shared->module_count) shared->abilities |= LOADS_LATE;
+    else if (module_count < MOST_MODULES) modules[module_count++] = (struct module){.counters = start, .end = end};
 }
 
 void __sanitizer_cov_pcs_init(const uintptr_t *start, const uintptr_t *end) {
