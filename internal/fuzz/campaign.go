@@ -163,9 +163,10 @@ func (c *campaign) work(seeds []file) error {
 	err := c.load(seeds)
 	if err == nil && c.corpus.Census().Entries > 0 {
 		var group errgroup.Group
-		for _, w := range c.workers {
+		for thread, w := range c.workers {
 			group.Go(func() error {
 				defer c.stop()
+				c.subject.cpus.join(thread)
 				if err := ignoreStop(w.fuzz()); err != nil || !c.timeIsUp.Load() {
 					return err
 				}

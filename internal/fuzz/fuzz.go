@@ -16,8 +16,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/memward/memward/internal/finding"
 	"github.com/memward/memward/internal/fuzz/diagnose"
 	"github.com/memward/memward/internal/fuzz/execute"
@@ -63,6 +61,7 @@ type subject struct {
 	Target
 	program    *execute.Program
 	symbolizer *symbol.Symbolizer
+	cpus       cpus
 }
 
 func (t Target) open() (*subject, error) {
@@ -81,7 +80,7 @@ func (t Target) open() (*subject, error) {
 		t.Warn("this kernel allows neither Landlock nor user namespaces, so the target may write anywhere that you may\n" +
 			"  Fuzz it in a container or a virtual machine")
 	}
-	return &subject{t, program, &symbol.Symbolizer{Program: target.FindSymbolizer(os.Getenv)}}, nil
+	return &subject{t, program, &symbol.Symbolizer{Program: target.FindSymbolizer(os.Getenv)}, cpusFor(t.Threads)}, nil
 }
 
 func (s *subject) close() { s.symbolizer.Close() }
@@ -90,19 +89,9 @@ func (s *subject) examiner(executor execute.Executor) *diagnose.Examiner {
 	return &diagnose.Examiner{Executor: executor, Symbolizer: s.symbolizer, Timeout: s.Timeout, MemoryLimit: s.MemoryLimit}
 }
 
-// start gives one of the threads its executor. Threads are pinned only when they fill the machine: otherwise, two runs
-// would crowd on the same CPUs.
+// start gives one of the threads its executor.
 func (s *subject) start(ctx context.Context, thread int) (*diagnose.Examiner, error) {
-	cpu := -1
-	var allowed unix.CPUSet
-	if unix.SchedGetaffinity(0, &allowed) == nil && allowed.Count() == s.Threads {
-		for passed := -1; passed < thread; {
-			if cpu++; allowed.IsSet(cpu) {
-				passed++
-			}
-		}
-	}
-	executor, err := s.program.Start(ctx, cpu)
+	executor, err := s.program.Start(ctx, s.cpus.of(thread))
 	if err != nil {
 		return nil, err
 	}
