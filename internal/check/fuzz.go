@@ -30,7 +30,7 @@ func Fuzz(ctx context.Context, e Execution, campaign fuzz.Campaign, stopOnBug bo
 	if failure != nil && outcome.Bugs == nil {
 		return finding.Report{}, failure
 	}
-	report, err := v.concludeFuzzing(ctx, outcome, ctx.Err() == nil && failure == nil && !outcome.Partial, campaign.Output)
+	report, err := v.concludeFuzzing(ctx, outcome, ctx.Err() == nil && failure == nil, campaign.Output)
 	if failure != nil {
 		err = failure
 	}

@@ -153,8 +153,11 @@ func (c *campaign) tell(fault diagnose.Fault) {
 	}
 	c.bugs.telling.Lock()
 	defer c.bugs.telling.Unlock()
+	// Resuming is seen through, so that no saved bug goes missing from the outcome.
 	if c.Found(bug, c.outcome()) {
-		c.stop()
+		if c.isEnough.Store(true); c.resumed.Load() {
+			c.stop()
+		}
 	}
 }
 

@@ -56,8 +56,9 @@ type campaign struct {
 	tokens [][][]byte
 	bugs   ledger
 	tally  tally
-	// resumed says that all that earlier runs saved has been run, and timeIsUp that nothing else has stopped the run.
-	resumed, timeIsUp atomic.Bool
+	// resumed says that all that earlier runs saved has been run, isEnough that Found has asked to stop, and timeIsUp
+	// that nothing else has stopped the run.
+	resumed, isEnough, timeIsUp atomic.Bool
 
 	// running ends when workers are to finish what they are doing, and targets when their processes are to be killed.
 	running, targets context.Context
@@ -154,7 +155,10 @@ func (c *campaign) work(seeds []file) error {
 	if err := c.resume(); err != nil {
 		return ignoreStop(err)
 	}
-	if c.resumed.Store(true); c.Time > 0 {
+	if c.resumed.Store(true); c.isEnough.Load() {
+		return nil
+	}
+	if c.Time > 0 {
 		defer time.AfterFunc(c.Time, func() {
 			c.timeIsUp.Store(c.running.Err() == nil)
 			c.stop()
@@ -186,7 +190,7 @@ func ignoreStop(err error) error {
 }
 
 func (c *campaign) outcome() Outcome {
-	o := Outcome{Bugs: c.bugs.list(), Partial: !c.resumed.Load()}
+	o := Outcome{Bugs: c.bugs.list()}
 	o.Executions, o.Edges, o.EdgesReached = c.executions(), c.info.Edges, c.corpus.Census().Edges
 	return o
 }

@@ -52,8 +52,6 @@ type Bug struct {
 type Outcome struct {
 	Bugs []Bug
 	finding.Fuzzing
-	// Partial says that not all that was saved has been run again, so that a bug missing here may not be gone.
-	Partial bool
 }
 
 // subject is a target that has been found.

@@ -20,7 +20,7 @@ func (c *campaign) resume() error {
 		finished[id] = true
 	}
 	if len(queue) > 0 {
-		c.folder.Log(fmt.Sprintf("resuming from inputs %d, bugs %d", len(queue), len(saved)))
+		c.folder.Log(fmt.Sprintf("resuming: inputs %d, bugs %d", len(queue), len(saved)))
 	}
 	if err := spread(c.targets, c.Threads, len(saved), func(thread, i int) error { return c.workers[thread].recall(saved[i]) }); err != nil {
 		return err
