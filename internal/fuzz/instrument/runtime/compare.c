@@ -9,11 +9,13 @@ static uint32_t recorded[TRACE_SLOTS];
 #define CALLER ((uintptr_t)__builtin_return_address(0))
 
 static void set_tracing(int on) {
-    if ((__memward_tracing = on)) {
-        memset(site_hits, 0, sizeof site_hits);
-        memset(recorded, 0, sizeof recorded);
-        shared->comparison_count = 0;
-    }
+    if ((__memward_tracing = on)) shared->comparison_count = 0;
+}
+
+// A fork server never traces, and leaves these pages untouched: it would have to copy their entries for each child.
+static void forget_traced_sites(void) {
+    memset(site_hits, 0, sizeof site_hits);
+    memset(recorded, 0, sizeof recorded);
 }
 
 static uint8_t *hits_of(uintptr_t site) { return &site_hits[site * 0x9e3779b97f4a7c15 >> 48]; }

@@ -66,8 +66,8 @@ static pid_t spawn(void) {
     if (child) {
         shared->runner = child;
     } else {
-        setpgid(0, 0);
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        call_kernel(SYS_setpgid, 0, 0);
+        call_kernel(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
     }
     return child;
 }
@@ -106,7 +106,8 @@ static int finish(uint32_t i, int status, uint64_t began, uint64_t *clock) {
 // deliver opens the file anew each time, since a program may remove its input.
 static void deliver(const char *path, const uint8_t *data, size_t size) {
     int file = path ? open(path, O_WRONLY | O_CREAT, 0600) : STDIN_FILENO;
-    if (pwrite(file, data, size, 0) != (ssize_t)size || ftruncate(file, size)) fail("cannot write the input: is the temporary directory full?");
+    if (pwrite(file, data, size, 0) != (ssize_t)size || (lseek(file, 0, SEEK_END) != (off_t)size && ftruncate(file, size)))
+        fail("cannot write the input: is the temporary directory full?");
     if (path) close(file);
     else lseek(file, 0, SEEK_SET);
 }
@@ -124,7 +125,7 @@ static void serve_program(const char *path) {
             deliver(path, data, size);
             pid_t child = spawn();
             if (!child) {
-                close(ANSWER_FD);
+                call_kernel(SYS_close, ANSWER_FD, 0);
                 return;
             }
             if (!finish(i, await(child), began, &clock)) break;
@@ -144,6 +145,7 @@ static int test_one(const uint8_t *data, size_t size) {
 
 static void run_batch(void) {
     uint64_t began = now(), clock = began;
+    if (shared->options & TRACE) forget_traced_sites();
     set_tracing(shared->options & TRACE);
     shared->live = 0;
     for (uint32_t i = 0;; i++) {
