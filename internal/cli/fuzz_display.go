@@ -70,8 +70,8 @@ func fuzzLine(s folder.Stats) string {
 func (d *fuzzDisplay) announce(f finding.Finding, input string) {
 	place := ""
 	if f.Location.File != "" {
-		// Optimised code may have no line.
-		place = strings.TrimSuffix(fmt.Sprintf(" at %s:%d", d.console.path(f.Location.File), f.Location.Line), ":0")
+		f.Location.File = d.console.path(f.Location.File)
+		place = " at " + report.LinePlace(f.Location)
 	}
 	d.console.print(fmt.Sprintf("memward: %s%s: %s", f.Kind, place, input))
 }

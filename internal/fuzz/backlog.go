@@ -50,6 +50,18 @@ func (b *backlog) take(of *budget, s stage, share float64) (next suspect, ok boo
 	return next, true
 }
 
+// withEarlier counts the suspects that hold earlier inputs.
+func (b *backlog) withEarlier() (n int) {
+	for _, queue := range [][]suspect{b.urgent, b.other} {
+		for _, s := range queue {
+			if s.Earlier != nil {
+				n++
+			}
+		}
+	}
+	return n
+}
+
 // setAside takes the executor's latest input, which has run for too long or grown too large.
 func (w *worker) setAside(input []byte, r execute.Result) {
 	// An edge that ran often is in the loop, and one that is not in the corpus leads to it.
@@ -67,7 +79,7 @@ func (w *worker) setAside(input []byte, r execute.Result) {
 	}
 	// Earlier inputs take up to 32 MB, so few suspects keep theirs.
 	const mostWithEarlier = 3
-	holders := len(slices.DeleteFunc(slices.Concat(w.slow.urgent, w.slow.other), func(s suspect) bool { return s.Earlier == nil }))
+	holders := w.slow.withEarlier()
 	if r.Outcome == execute.TimedOut && (holders == 0 || len(telling) > 0 && holders < mostWithEarlier) {
 		s.Earlier = w.examiner.Earlier()
 	}
@@ -78,7 +90,9 @@ func (w *worker) suspectLeak(input []byte, r execute.Result, hasNewEdges bool) {
 		return
 	}
 	if isNew := !w.liveCounts[r.Live]; isNew || hasNewEdges || len(w.leaky.other) == 0 {
-		w.liveCounts[r.Live] = w.leaky.add(input, r.Outcome, isNew || hasNewEdges) != nil || !isNew
+		if w.leaky.add(input, r.Outcome, isNew || hasNewEdges) != nil {
+			w.liveCounts[r.Live] = true
+		}
 	}
 }
 

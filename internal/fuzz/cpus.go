@@ -4,6 +4,8 @@ import (
 	"runtime"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/memward/memward/internal/target"
 )
 
 // cpus has a CPU for each thread, or is empty if threads are not pinned.
@@ -38,7 +40,5 @@ func (c cpus) join(thread int) {
 		return
 	}
 	runtime.LockOSThread()
-	var only unix.CPUSet
-	only.Set(c[thread])
-	_ = unix.SchedSetaffinity(0, &only) // it only costs speed
+	target.PinThread(c[thread])
 }

@@ -78,7 +78,7 @@ func (t Target) open() (*subject, error) {
 		t.Warn("this kernel allows neither Landlock nor user namespaces, so the target may write anywhere that you may\n" +
 			"  Fuzz it in a container or a virtual machine")
 	}
-	return &subject{t, program, &symbol.Symbolizer{Program: target.FindSymbolizer(os.Getenv)}, cpusFor(t.Threads)}, nil
+	return &subject{t, program, &symbol.Symbolizer{Program: program.Symbolizer}, cpusFor(t.Threads)}, nil
 }
 
 func (s *subject) close() { s.symbolizer.Close() }

@@ -3,7 +3,6 @@ package fuzz
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/memward/memward/internal/fuzz/execute"
@@ -56,7 +55,7 @@ func (c *campaign) warnOfLibFuzzerArguments() {
 		flag, _, _ := strings.Cut(arg, "=")
 		if ours[flag] != "" {
 			c.warn(fmt.Sprintf("libFuzzer's %s does nothing here\n  Use %s", flag, ours[flag]))
-		} else if info, err := os.Stat(filepath.Clean(arg)); err == nil && info.IsDir() && c.Seeds == nil {
+		} else if info, err := os.Stat(arg); err == nil && info.IsDir() && c.Seeds == nil {
 			c.warn(fmt.Sprintf("%s is only handed to the harness\n  If it is a corpus, name it with -s", arg))
 		}
 	}

@@ -3,7 +3,7 @@ package report
 import "github.com/memward/memward/internal/finding"
 
 func (p page) spec(s finding.Spec) {
-	p.line("%s %s", p.paint(bold, linePlace(s.Location)+":"), p.paint(bold, s.Location.Function))
+	p.line("%s %s", p.paint(bold, LinePlace(s.Location)+":"), p.paint(bold, s.Location.Function))
 	if len(s.Lists) > 0 {
 		p.listSpecs(s.Lists)
 		return

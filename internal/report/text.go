@@ -84,12 +84,12 @@ func (p page) finding(f finding.Finding) {
 func (p page) trace(steps []finding.Step) {
 	var placeWidth, functionWidth int
 	for _, step := range steps {
-		placeWidth = max(placeWidth, cells(linePlace(step.Location)))
+		placeWidth = max(placeWidth, cells(LinePlace(step.Location)))
 		functionWidth = max(functionWidth, cells(step.Function))
 	}
 	digits := len(fmt.Sprint(len(steps)))
 	for i, step := range steps {
-		p.line("  %*d. %s  %s  %s", digits, i+1, padded(linePlace(step.Location), placeWidth),
+		p.line("  %*d. %s  %s  %s", digits, i+1, padded(LinePlace(step.Location), placeWidth),
 			p.paint(faint, padded(step.Function, functionWidth)), Printable(step.Message))
 	}
 }
@@ -126,7 +126,7 @@ func (p page) suspects(accesses []finding.Access) {
 		for _, stack := range access.Stacks {
 			var calls []string
 			for _, call := range stack {
-				calls = append(calls, fmt.Sprintf("%s (%s)", call.Function, linePlace(call)))
+				calls = append(calls, fmt.Sprintf("%s (%s)", call.Function, LinePlace(call)))
 			}
 			if calls != nil {
 				p.line("    via %s", Printable(strings.Join(calls, " > ")))
@@ -152,7 +152,7 @@ func describeGap(gap finding.Gap) string {
 	if gap.Function != "" {
 		reason = gap.Function + ": " + reason
 	}
-	return linePlace(gap.Location) + ": " + reason
+	return LinePlace(gap.Location) + ": " + reason
 }
 
 func (p page) summary(findings int, stats finding.Stats) {
@@ -194,12 +194,13 @@ func Count(n int, thing string) string {
 
 func place(l finding.Location) string {
 	if l.Line > 0 && l.Column > 0 {
-		return fmt.Sprintf("%s:%d", linePlace(l), l.Column)
+		return fmt.Sprintf("%s:%d", LinePlace(l), l.Column)
 	}
-	return linePlace(l)
+	return LinePlace(l)
 }
 
-func linePlace(l finding.Location) string {
+// LinePlace names a location by its file and line, or by as much as is known.
+func LinePlace(l finding.Location) string {
 	switch {
 	case l.File == "" && l.Module != "":
 		return fmt.Sprintf("%s+%#x", l.Module, l.Offset)

@@ -10,6 +10,8 @@ import (
 	"os/exec"
 	"slices"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 // Confined is a program that may do anything. It runs in a scratch directory, where alone it may write, and has no
@@ -115,4 +117,11 @@ func (p *Process) Wait() syscall.WaitStatus {
 func (p *Process) Close() {
 	p.lifeline.Close()
 	_ = p.warden.Wait() // it has said all that it knows
+}
+
+// PinThread keeps the calling thread, and what it starts, on one CPU.
+func PinThread(cpu int) {
+	var only unix.CPUSet
+	only.Set(cpu)
+	_ = unix.SchedSetaffinity(0, &only) // it only costs speed
 }

@@ -79,9 +79,7 @@ func (o orders) start() (*os.Process, news) {
 		defer files[number].Close()
 	}
 	if o.CPU >= 0 {
-		var only unix.CPUSet
-		only.Set(o.CPU)
-		_ = unix.SchedSetaffinity(0, &only) // it only costs speed
+		PinThread(o.CPU)
 	}
 	// A limit of 1 also keeps the kernel from piping the core to a collector. Hard limits that are lower serve as well.
 	_ = unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{Cur: 1, Max: 1})

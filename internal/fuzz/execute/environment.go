@@ -6,8 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/memward/memward/internal/target"
 )
 
 // environment puts the user's own options after those that are ours to choose, and before those that we rely on.
@@ -26,8 +24,8 @@ func (c *cell) environment(p *Program, l launch) []string {
 		"MSAN_OPTIONS":  os.Getenv("MSAN_OPTIONS") + ":" + needed,
 		"MEMWARD_LOG":   log, "TMPDIR": c.dir, "LD_BIND_NOW": "1",
 	}
-	if symbolizer := target.FindSymbolizer(os.Getenv); symbolizer != "" {
-		variables["ASAN_SYMBOLIZER_PATH"] = symbolizer
+	if p.Symbolizer != "" {
+		variables["ASAN_SYMBOLIZER_PATH"] = p.Symbolizer
 	}
 	if preload := os.Getenv("AFL_PRELOAD"); preload != "" {
 		variables["LD_PRELOAD"] = preload

@@ -29,6 +29,8 @@ type Program struct {
 	Confinement target.Confinement
 	// Writable are the directories, by their full paths, in which it may write besides its own.
 	Writable []string
+	// Symbolizer is llvm-symbolizer's path, or empty.
+	Symbolizer string
 	marks
 	// file is the instrumented one, as it was found.
 	file  string
@@ -47,7 +49,7 @@ func Inspect(args []string, dir string, memoryLimit int64) (*Program, error) {
 	if err != nil {
 		return nil, target.ExplainStart(args[0], err)
 	}
-	p := &Program{Args: slices.Clone(args), Dir: dir, MemoryLimit: memoryLimit, Confinement: target.BestConfinement()}
+	p := &Program{Args: slices.Clone(args), Dir: dir, MemoryLimit: memoryLimit, Confinement: target.BestConfinement(), Symbolizer: target.FindSymbolizer(os.Getenv)}
 	if p.Args[0], err = filepath.Abs(path); err != nil {
 		return nil, err
 	}
