@@ -1,7 +1,6 @@
 package folder
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -33,7 +32,10 @@ func (f *Folder) NameBug(kind finding.Kind) string {
 
 // SaveBug writes a bug's input and report, or replaces them.
 func (f *Folder) SaveBug(path string, input []byte, report string) error {
-	return f.explain(cmp.Or(atomicfile.WriteDurably(path, input), atomicfile.Write(path+ReportSuffix, []byte(report))))
+	if err := atomicfile.WriteDurably(path, input); err != nil {
+		return f.explain(err)
+	}
+	return f.explain(atomicfile.Write(path+ReportSuffix, []byte(report)))
 }
 
 // SaveEarlier writes, once, the inputs that must run before a bug's own.
