@@ -103,8 +103,8 @@ func nextOption(c *Call) {
 	for _, static := range c.Site.Proc.Unit.Statics {
 		switch address := c.Pool.Address(expr.Static, int64(static.ID), trace.Site{}); static.Name {
 		case "optarg":
-			text := c.FreshPointer(expr.Input)
-			c.Imply(c.Pool.Truth(text))
+			// Its bounds say that it is not null: a condition that says so is lost where paths join.
+			text := c.Pool.Symbol(expr.Spec{Origin: expr.Input, K: int64(c.Name()), Bounds: expr.Interval{Lo: 1, Hi: expr.Max}, Pointer: true, Site: c.Site})
 			c.Store(address, text, c.pointerSize(), 0)
 		case "optind", "optopt":
 			c.Store(address, c.Fresh(expr.Havoc, expr.Interval{Hi: math.MaxInt32}), 4, 0)
