@@ -76,14 +76,21 @@ func rootCommand(console *console) *cobra.Command {
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			cmd.PrintErrln(cmd.UsageString())
-			return errors.New("no command given")
-		},
+		RunE:          needsCommand,
 	}
 	root.SetVersionTemplate("memward {{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlag)
 	root.AddCommand(scanCommand(console), compilerCommand(console, "cc", "C"), compilerCommand(console, "c++", "C++"),
-		guardCommand(console), runCommand(console), fuzzCommand(console), reportCommand(console), baselineCommand(console), doctorCommand(), versionCommand())
+		guardCommand(console), runCommand(console), fuzzCommand(console), coverCommand(console), reportCommand(console), baselineCommand(console), doctorCommand(), versionCommand())
 	return root
+}
+
+// groupCommand is one that only has others under it.
+func groupCommand(name, short string) *cobra.Command {
+	return &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: needsCommand}
+}
+
+func needsCommand(cmd *cobra.Command, _ []string) error {
+	cmd.PrintErrln(cmd.UsageString())
+	return errors.New("no command given")
 }

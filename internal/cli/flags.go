@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -31,6 +32,29 @@ func addSettings(cmd *cobra.Command, names ...string) {
 	}
 }
 
+// choice is a command's own flag with a few values, of which the first is its default. It may have a setting's name.
+type choice struct {
+	value  string
+	values []string
+}
+
+func addChoice(cmd *cobra.Command, name, short, help string, values ...string) *choice {
+	c := &choice{values[0], values}
+	cmd.Flags().VarP(c, name, short, help)
+	return c
+}
+
+func (c *choice) String() string { return c.value }
+
+func (c *choice) Type() string { return "choice" }
+
+func (c *choice) Set(text string) error {
+	if c.value = strings.ToLower(text); !slices.Contains(c.values, c.value) {
+		return errors.New("choose from " + strings.Join(c.values, ", "))
+	}
+	return nil
+}
+
 // loadSettings resolves a command's settings. Dir is the current directory, without symbolic links.
 func loadSettings(cmd *cobra.Command) (s *settings.Settings, dir string, err error) {
 	return loadSettingsFrom(cmd, os.Getenv)
@@ -45,6 +69,9 @@ func loadSettingsFrom(cmd *cobra.Command, getenv func(string) string) (s *settin
 	}
 	given := map[string][]string{}
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if _, isOwn := flag.Value.(*choice); isOwn {
+			return
+		}
 		given[flag.Name] = []string{flag.Value.String()}
 		if list, ok := flag.Value.(pflag.SliceValue); ok {
 			given[flag.Name] = list.GetSlice()

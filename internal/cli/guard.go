@@ -14,15 +14,7 @@ import (
 )
 
 func guardCommand(console *console) *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "guard",
-		Short: "Show what became of ASan's checks in a guarded build",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			cmd.PrintErrln(cmd.UsageString())
-			return errors.New("no command given")
-		},
-	}
+	cmd := groupCommand("guard", "Show what became of ASan's checks in a guarded build")
 	const built = "\nBUILT is a program, shared library or object file, or a directory to search: by default this one."
 	stats := &cobra.Command{
 		Use: "stats [BUILT...]", Short: "Count sites and executed checks by reason", Long: "Count sites and executed checks by reason." + built,

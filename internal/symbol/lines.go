@@ -4,38 +4,68 @@ import (
 	"cmp"
 	"debug/dwarf"
 	"debug/elf"
+	"fmt"
 	"path/filepath"
 	"slices"
 
 	"github.com/memward/memward/internal/finding"
 )
 
-// row says where the code from an address up to the next row's comes from.
-type row struct {
-	address uint64
-	file    string
-	line    int
+// Row says where the code from an address up to the next row's comes from.
+type Row struct {
+	Address uint64
+	File    string
+	Line    int
+	// isStatement is false for a stray instruction that the compiler has moved away from its line.
+	isStatement bool
+}
+
+// LineTable is a module's rows, in order.
+type LineTable []Row
+
+// Statements gives the rows in a range of addresses at which a statement starts, or goes on.
+func (t LineTable) Statements(start, end uint64) (rows []Row) {
+	at := t.firstFrom(start)
+	if at > 0 && (at == len(t) || t[at].Address > start) {
+		at--
+	}
+	for ; at < len(t) && t[at].Address < end; at++ {
+		if t[at].isStatement && t[at].Line != 0 {
+			rows = append(rows, t[at])
+		}
+	}
+	return rows
+}
+
+func (t LineTable) firstFrom(address uint64) int {
+	at, _ := slices.BinarySearchFunc(t, address, func(r Row, address uint64) int { return cmp.Compare(r.Address, address) })
+	return at
+}
+
+// DebugFile is where distributions install the debug information of a build.
+func DebugFile(buildID []byte) string {
+	return fmt.Sprintf("/usr/lib/debug/.build-id/%x/%x.debug", buildID[:1], buildID[1:])
 }
 
 // Lines gives the file and line of each address of a module. For many addresses it is far quicker than a [Symbolizer].
 // What the module's debug information does not tell is left empty.
 func Lines(module string, addresses []uint32) []finding.Location {
-	rows, places := lineTable(module), make([]finding.Location, len(addresses))
+	rows, places := ReadLineTable(module), make([]finding.Location, len(addresses))
 	for i, address := range addresses {
-		after, _ := slices.BinarySearchFunc(rows, uint64(address)+1, func(r row, address uint64) int { return cmp.Compare(r.address, address) })
 		// Code that the compiler made up has line 0, and belongs with what follows.
-		at := after - 1
-		for at >= 0 && at+1 < len(rows) && rows[at].file != "" && rows[at].line == 0 {
+		at := rows.firstFrom(uint64(address)+1) - 1
+		for at >= 0 && at+1 < len(rows) && rows[at].File != "" && rows[at].Line == 0 {
 			at++
 		}
 		if at >= 0 {
-			places[i] = finding.Location{File: rows[at].file, Line: rows[at].line}
+			places[i] = finding.Location{File: rows[at].File, Line: rows[at].Line}
 		}
 	}
 	return places
 }
 
-func lineTable(module string) (rows []row) {
+// ReadLineTable is empty for a module without debug information.
+func ReadLineTable(module string) (rows LineTable) {
 	file, err := elf.Open(module)
 	if err != nil {
 		return nil
@@ -56,17 +86,25 @@ func lineTable(module string) (rows []row) {
 		}
 	}
 	// Where one sequence ends and another starts, the start comes last and so counts.
-	slices.SortStableFunc(rows, func(a, b row) int {
-		return cmp.Or(cmp.Compare(a.address, b.address), cmp.Compare(min(len(a.file), 1), min(len(b.file), 1)))
+	slices.SortStableFunc(rows, func(a, b Row) int {
+		return cmp.Or(cmp.Compare(a.Address, b.Address), cmp.Compare(min(len(a.File), 1), min(len(b.File), 1)))
 	})
 	return rows
 }
 
-func appendRows(rows []row, lines *dwarf.LineReader, dir string) []row {
+func appendRows(rows []Row, lines *dwarf.LineReader, dir string) []Row {
 	paths := map[*dwarf.LineFile]string{}
-	for entry := (dwarf.LineEntry{}); lines.Next(&entry) == nil; {
+	// The linker leaves the rows of code that it has dropped, from address 0 on.
+	isFirst, isDropped := true, false
+	for entry := (dwarf.LineEntry{}); lines.Next(&entry) == nil; isFirst = entry.EndSequence {
+		if isFirst {
+			isDropped = entry.Address == 0
+		}
+		if isDropped {
+			continue
+		}
 		if entry.EndSequence || entry.File == nil {
-			rows = append(rows, row{address: entry.Address})
+			rows = append(rows, Row{Address: entry.Address})
 			continue
 		}
 		if paths[entry.File] == "" {
@@ -74,7 +112,7 @@ func appendRows(rows []row, lines *dwarf.LineReader, dir string) []row {
 				paths[entry.File] = filepath.Join(dir, entry.File.Name)
 			}
 		}
-		rows = append(rows, row{entry.Address, paths[entry.File], entry.Line})
+		rows = append(rows, Row{entry.Address, paths[entry.File], entry.Line, entry.IsStmt})
 	}
 	return rows
 }

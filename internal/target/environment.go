@@ -28,6 +28,14 @@ func sanitizerEnvironment(getenv func(string) string, preset []Option, logPrefix
 	return variables
 }
 
+// Preloading gives the variables that add a library to those that the user preloads. ASan's own would insist on being first.
+func Preloading(getenv func(string) string, library string) []string {
+	return []string{
+		"LD_PRELOAD=" + joinOptions(getenv("LD_PRELOAD"), library),
+		"ASAN_OPTIONS=" + joinOptions("verify_asan_link_order=0", getenv("ASAN_OPTIONS")),
+	}
+}
+
 func joinOptions(lists ...string) string {
 	return strings.Join(slices.DeleteFunc(lists, func(list string) bool { return list == "" }), ":")
 }

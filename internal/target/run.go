@@ -46,12 +46,27 @@ func Run(p Program) (Result, error) {
 	}
 	defer logs.remove()
 
-	cmd := exec.Command(p.Args[0], p.Args[1:]...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	symbolizer := FindSymbolizer(os.Getenv)
-	cmd.Env = append(os.Environ(), sanitizerEnvironment(os.Getenv, p.Options, logs.prefix(), symbolizer)...)
+	result, err := attend(p.Args, sanitizerEnvironment(os.Getenv, p.Options, logs.prefix(), symbolizer), p.Signals, logs.poll)
+	if err == nil {
+		result.Logs, result.HasSymbolizer = logs.finish(), symbolizer != ""
+	}
+	return result, err
+}
+
+// Pass is Run with some more variables, and no interest in sanitizers.
+func Pass(args, variables []string, signals <-chan os.Signal) (exitCode int, err error) {
+	result, err := attend(args, variables, signals, func() {})
+	return result.ExitCode, err
+}
+
+// attend runs a command, passes signals on, and calls poll now and then.
+func attend(args, variables []string, signals <-chan os.Signal, poll func()) (Result, error) {
+	cmd := exec.Command(args[0], args[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	cmd.Env = append(os.Environ(), variables...)
 	if err := cmd.Start(); err != nil {
-		return Result{}, ExplainStart(p.Args[0], err)
+		return Result{}, ExplainStart(args[0], err)
 	}
 	ended := make(chan error, 1)
 	go func() { ended <- cmd.Wait() }()
@@ -61,15 +76,15 @@ func Run(p Program) (Result, error) {
 	for interrupted := false; ; {
 		select {
 		case <-ticker.C:
-			logs.poll()
-		case received := <-p.Signals:
+			poll()
+		case received := <-signals:
 			interrupted = true
 			forward(received, cmd.Process)
 		case err := <-ended:
 			if cmd.ProcessState == nil {
-				return Result{}, fmt.Errorf("cannot wait for %s: %w", p.Args[0], err)
+				return Result{}, fmt.Errorf("cannot wait for %s: %w", args[0], err)
 			}
-			result := Result{ExitCode: cmd.ProcessState.ExitCode(), Completed: !interrupted, Logs: logs.finish(), HasSymbolizer: symbolizer != ""}
+			result := Result{ExitCode: cmd.ProcessState.ExitCode(), Completed: !interrupted}
 			if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 				result.ExitCode, result.Completed = 128+int(status.Signal()), false
 			}

@@ -1,12 +1,10 @@
 package folder
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	_ "embed"
 	"fmt"
-	"html"
 	"html/template"
 	"maps"
 	"os"
@@ -15,10 +13,8 @@ import (
 	"strings"
 
 	"github.com/memward/memward/internal/finding"
+	"github.com/memward/memward/internal/marked"
 )
-
-// largestSource is the largest file whose text is shown.
-const largestSource = 16 << 20
 
 //go:embed coverage.html
 var coveragePage string
@@ -63,35 +59,13 @@ func (f *Folder) SaveCoverage(s Stats, command string, places []finding.Location
 		file.Name = strings.TrimPrefix(file.path, dir+string(filepath.Separator))
 	}
 	var page bytes.Buffer
-	if err := template.Must(template.New("").Parse(coveragePage)).Execute(&page, map[string]any{"Command": command, "Stats": s, "Files": files}); err != nil {
+	if err := template.Must(template.New("").Parse(coveragePage)).Execute(&page, map[string]any{"Style": marked.Style(), "Command": command, "Stats": s, "Files": files}); err != nil {
 		return err
 	}
 	return f.write(page.Bytes(), "coverage_report.html")
 }
 
-// Source is the file's marked lines, or empty if it cannot be read. A template's loop would take seconds on a large program.
+// Source is the file's marked lines, or empty if it cannot be read.
 func (s *sourceFile) Source() template.HTML {
-	if info, err := os.Stat(s.path); err != nil || !info.Mode().IsRegular() || info.Size() > largestSource {
-		return ""
-	}
-	text, _ := os.ReadFile(s.path) // what cannot be read has no lines
-	var out strings.Builder
-	lines := bufio.NewScanner(bytes.NewReader(text))
-	lines.Buffer(nil, largestSource+1)
-	for number := 1; lines.Scan(); number++ {
-		code := html.EscapeString(strings.ToValidUTF8(lines.Text(), "\uFFFD"))
-		t, class := s.lines[number], "some"
-		switch t.Reached {
-		case 0:
-			class = "none"
-		case t.All:
-			class = "all"
-		}
-		if t.All == 0 {
-			fmt.Fprintf(&out, "%6d %7s  %s\n", number, "", code)
-		} else {
-			fmt.Fprintf(&out, "<span class=%s>%6d %7s  %s</span>\n", class, number, fmt.Sprintf("%d/%d", t.Reached, t.All), code)
-		}
-	}
-	return template.HTML(out.String())
+	return marked.Source(s.path, func(line int) (int, int) { return s.lines[line].Reached, s.lines[line].All })
 }

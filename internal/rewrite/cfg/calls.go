@@ -66,3 +66,13 @@ func (p *Program) callee(in x86.Inst) (address uint64, mayReturn bool) {
 	}
 	return address, !neverReturns(imported.Name) && !p.endless[address]
 }
+
+// Imports reports whether the loader gives the file the address of a symbol.
+func (p *Program) Imports(name string) bool {
+	for _, imported := range p.links.Imports {
+		if imported.Name == name {
+			return true
+		}
+	}
+	return false
+}

@@ -47,9 +47,12 @@ func (f *File) table(address, size elf.DynTag) []byte {
 	return content[:min(f.entry(size).value, uint64(len(content)))]
 }
 
+// IsProgram reports whether it names a dynamic loader, which a library does not.
+func (f *File) IsProgram() bool { return f.Segment(elf.PT_INTERP) != nil }
+
 // IsStatic reports whether it is a program that the dynamic loader takes no part in.
 func (f *File) IsStatic() bool {
-	return f.Segment(elf.PT_INTERP) == nil && (f.IsFixed() || elf.DynFlag1(f.entry(elf.DT_FLAGS_1).value)&elf.DF_1_PIE != 0)
+	return !f.IsProgram() && (f.IsFixed() || elf.DynFlag1(f.entry(elf.DT_FLAGS_1).value)&elf.DF_1_PIE != 0)
 }
 
 // Pointer is a word that holds an address in the file.

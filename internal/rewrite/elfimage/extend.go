@@ -33,7 +33,7 @@ func (f *File) Extend() *Extension {
 	}
 	// Before 5.18, Linux finds a program's headers as if all segments had the bias of the first.
 	size, start := Align(uint64(len(f.Data)), Page), Align(f.end(), Page)
-	if start > size+e.bias && (start-size-e.bias > mostPadding || f.Segment(elf.PT_INTERP) == nil) || e.bias%Page != 0 {
+	if start > size+e.bias && (start-size-e.bias > mostPadding || !f.IsProgram()) || e.bias%Page != 0 {
 		e.bias = max(start, size) - size
 	}
 	e.grow(max(start, size+e.bias))

@@ -106,11 +106,11 @@ func (d *Decoder) operand(raw *rawOperand, next uint64) Operand {
 	return o
 }
 
-// Text is an instruction in Intel's syntax.
-func (d *Decoder) Text(code []byte, address uint64) string {
+// Text gives an instruction in Intel's syntax, and its length.
+func (d *Decoder) Text(code []byte, address uint64) (string, int) {
 	if !d.decodeOperands(code) || !succeeded(purego.SyscallN(d.format, uintptr(unsafe.Pointer(&d.formatter)), uintptr(unsafe.Pointer(&d.raw)),
 		uintptr(unsafe.Pointer(&d.operands)), uintptr(d.raw.shownOperands), uintptr(unsafe.Pointer(&d.text)), uintptr(len(d.text)), uintptr(address), 0)) {
-		return "(bad)"
+		return "(bad)", 1
 	}
-	return unix.ByteSliceToString(d.text[:])
+	return unix.ByteSliceToString(d.text[:]), int(d.raw.length)
 }

@@ -1,0 +1,87 @@
+package cover
+
+import (
+	"crypto/sha256"
+	_ "embed"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/memward/memward/internal/atomicfile"
+	"github.com/memward/memward/internal/target"
+)
+
+//go:generate ../../scripts/preload runtime/dump.so runtime/dump.c
+//go:embed runtime/dump.so
+var runtimeLibrary []byte
+
+// Runtime gives the path of the library that makes patched files write dumps. The path stays valid.
+func Runtime() (string, error) {
+	cache, err := os.UserCacheDir()
+	// LD_PRELOAD has no way to quote.
+	if err == nil && !strings.ContainsAny(cache, " :") {
+		if path, err := installRuntime(filepath.Join(cache, "memward")); err == nil {
+			return path, nil
+		}
+	}
+	path, err := installRuntime(filepath.Join(os.TempDir(), fmt.Sprint("memward-", os.Geteuid())))
+	if err != nil {
+		return "", fmt.Errorf("cannot write the runtime: %w\n  Set XDG_CACHE_HOME to a writable directory without spaces or colons", err)
+	}
+	return path, nil
+}
+
+func installRuntime(dir string) (string, error) {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return "", err
+	}
+	info, err := os.Lstat(dir)
+	if err != nil {
+		return "", err
+	}
+	if int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() {
+		return "", fmt.Errorf("%s belongs to another user", dir)
+	}
+	sum := sha256.Sum256(runtimeLibrary)
+	path := filepath.Join(dir, fmt.Sprintf("libmemward-cover-%x.so", sum[:8]))
+	if info, err := os.Stat(path); err == nil && info.Size() == int64(len(runtimeLibrary)) {
+		return path, nil
+	}
+	return path, atomicfile.Write(path, runtimeLibrary)
+}
+
+// Run runs a command with the runtime, and gives its exit code and the number of dumps that appeared in dir meanwhile.
+func Run(args []string, dir string) (exitCode, dumps int, err error) {
+	library, err := Runtime()
+	if err != nil {
+		return 0, 0, err
+	}
+	if dir, err = filepath.Abs(dir); err == nil {
+		err = os.MkdirAll(dir, 0o777)
+	}
+	if err == nil {
+		err = unix.Access(dir, unix.W_OK)
+	}
+	if err != nil {
+		return 0, 0, fmt.Errorf("cannot write dumps to %s: %w\n  Name a writable directory with --dir", dir, err)
+	}
+	signals, release := target.Signals()
+	defer release()
+	before := countDumps(dir)
+	exitCode, err = target.Pass(args, append(target.Preloading(os.Getenv, library), "BCOV_OPTIONS=coverage_dir="+dir), signals)
+	return exitCode, countDumps(dir) - before, err
+}
+
+func countDumps(dir string) (count int) {
+	entries, _ := os.ReadDir(dir) // the program may have removed it
+	for _, entry := range entries {
+		if isDumpName(entry.Name()) {
+			count++
+		}
+	}
+	return count
+}
