@@ -37,7 +37,7 @@ type File struct {
 	*elf.File
 	Path string
 	Data []byte
-	// Code is where functions may be, in order: what is executable, less the stubs for imports.
+	// Code is where functions may be, in order: what is executable, less the stubs that the linker puts together.
 	Code []Range
 	// ID is the build id or, if the linker gave none, a hash of the code.
 	ID      []byte
@@ -149,7 +149,7 @@ func (f *File) end() uint64 {
 func (f *File) findCode() {
 	var found []Range
 	for _, s := range f.Sections {
-		if s.Type == elf.SHT_PROGBITS && s.Flags&elf.SHF_EXECINSTR != 0 && !strings.HasPrefix(s.Name, ".plt") && s.Name != ".iplt" {
+		if s.Type == elf.SHT_PROGBITS && s.Flags&elf.SHF_EXECINSTR != 0 && !isStubs(s.Name) {
 			found = append(found, Range{s.Addr, s.Addr + min(s.Size, uint64(len(f.At(s.Addr))))})
 		}
 	}
@@ -164,6 +164,10 @@ func (f *File) findCode() {
 			f.Code = append(f.Code, r)
 		}
 	}
+}
+
+func isStubs(section string) bool {
+	return strings.HasPrefix(section, ".plt") || slices.Contains([]string{".iplt", ".init", ".fini"}, section)
 }
 
 // CodeAt gives the range of Code that has an address.
