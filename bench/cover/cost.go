@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -12,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/memward/memward/bench/console"
 	"github.com/memward/memward/bench/tool"
@@ -30,7 +33,7 @@ func costWorkloads() []workload {
 		{name: "perl", files: []string{"/usr/bin/perl"}, script: "perl $WORKLOADS/work.pl"},
 		{name: "python3", files: []string{"/usr/bin/python3"}, script: "PYTHONHASHSEED=1 PYTHONHOME=/usr python3 $WORKLOADS/work.py"},
 		{name: "bzip2", files: []string{"/usr/bin/bzip2", libraries + "libbz2.so.1.0"},
-			setup: "cat /usr/include/*.h /usr/include/linux/*.h /usr/bin/perl >text", script: "bzip2 -9 <text >packed; cksum packed; bzip2 -d <packed | cksum"},
+			setup: "cat /usr/include/*.h /usr/include/linux/*.h /usr/bin/perl >text", script: "bzip2 -9 <text >$$.bz2; cksum <$$.bz2; bzip2 -d <$$.bz2 | cksum; rm $$.bz2"},
 		{name: "lua", files: []string{"/usr/bin/lua5.4"}, script: "lua5.4 $WORKLOADS/work.lua"},
 		{name: "sqlite3", files: []string{"/usr/bin/sqlite3", libraries + "libsqlite3.so.0"}, script: "sqlite3 <$WORKLOADS/work.sql"},
 		{name: "throws", files: []string{"throws"}, setup: "g++ -O2 -s $WORKLOADS/throws.cpp -o throws", script: "throws"},
@@ -70,7 +73,7 @@ func cost(ctx context.Context, args []string, scratch string, out io.Writer) err
 	return nil
 }
 
-// costs are in seconds. ratio is the median of those of runs that follow one another.
+// costs are in seconds. ratio is the median of those of the pairs of runs.
 type costs struct{ original, patched, ratio, patching, report float64 }
 
 func median(values []float64) float64 {
@@ -101,13 +104,16 @@ func (l lab) measureCost(ctx context.Context, w workload, policy string, rounds 
 		if err := os.RemoveAll(dumps); err != nil {
 			return c, err
 		}
+		// They take turns on one CPU, a few milliseconds each, so that a change in the machine's speed hits them alike.
 		var runs [2]tool.Output
-		for _, i := range []int{round % 2, 1 - round%2} {
-			if runs[i], err = labs[i].Execute(ctx, "sh", "-c", w.script); err != nil {
-				return c, err
-			}
+		var both errgroup.Group
+		for i, l := range labs {
+			both.Go(func() (err error) {
+				runs[i], err = l.Execute(ctx, "taskset", "-c", "0", "sh", "-c", w.script)
+				return err
+			})
 		}
-		if err := sameOutcome(runs[0], runs[1]); err != nil {
+		if err := cmp.Or(both.Wait(), sameOutcome(runs[0], runs[1])); err != nil {
 			return c, err
 		}
 		before, after = append(before, runs[0].CPU.Seconds()), append(after, runs[1].CPU.Seconds())

@@ -49,7 +49,7 @@ func (m *Module) Read(ctx context.Context, paths []string) (*Coverage, error) {
 			merged = area
 		}
 		for i, counter := range area.Counters {
-			merged.Counters[i] |= counter
+			merged.Counters[i] = min(merged.Counters[i], counter)
 		}
 	}
 	c.add(merged)
@@ -65,7 +65,7 @@ func (c *Coverage) add(area probe.Area) {
 			continue
 		}
 		status := Uncovered
-		if area.Counters[i] != 0 {
+		if area.Counters[i] != probe.Idle {
 			status = Covered
 		}
 		for ; block != graph.None && c.Statuses[block] < status; block = c.Blocks[block].Dominator {

@@ -5,7 +5,9 @@ import (
 	"debug/elf"
 	"encoding/binary"
 	"fmt"
+	"maps"
 	"runtime"
+	"slices"
 	"sort"
 
 	"golang.org/x/sync/errgroup"
@@ -79,42 +81,23 @@ func (p *Patched) build(options Options) {
 	for _, part := range p.plan.Parts {
 		p.copyOf[part] = &trampoline{part: part}
 	}
-	parallel(len(p.plan.Functions), func(i int) { p.buildFunction(p.plan.Functions[i], options) })
+	for _, stub := range slices.Sorted(maps.Keys(p.plan.Stubs)) {
+		imported := p.plan.Stubs[stub]
+		if t := p.copyOf[p.plan.PartAt(imported.Own)]; t != nil && t.part.Start == imported.Own {
+			t.stub, t.slot = stub, imported.Slot
+		}
+	}
+	parallel(len(p.plan.Functions), func(i int) {
+		if f := p.plan.Functions[i]; f.Problem == "" {
+			arrange(p.plan.File, f, options, p.copyOf)
+		}
+	})
 	for _, part := range p.plan.Parts {
 		if t := p.copyOf[part]; len(t.pieces) == 0 {
 			delete(p.copyOf, part)
 		} else {
 			t.firstProbe = len(p.Probes)
 			p.trampolines, p.Probes = append(p.trampolines, t), append(p.Probes, t.probed...)
-		}
-	}
-}
-
-func (p *Patched) buildFunction(f *cfg.Function, options Options) {
-	if f.Problem != "" {
-		return
-	}
-	probed, isLoop := probe.NewGraph(f.Blocks).Choose(options.Policy), make([]bool, len(f.Blocks))
-	for i, b := range f.Blocks {
-		for _, to := range b.Successors {
-			isLoop[to] = isLoop[to] || int(to) <= i && b.Last().Flow == x86.Branch
-		}
-	}
-	for i := range f.Blocks {
-		b, site := &f.Blocks[i], probeSite{before: -1}
-		if probed[i] {
-			site = siteIn(f, i, options.Counts)
-		}
-		var next *cfg.Block
-		if i+1 < len(f.Blocks) && f.Blocks[i+1].Part == b.Part {
-			next = &f.Blocks[i+1]
-		}
-		t := p.copyOf[b.Part]
-		if t.pieces == nil {
-			t.pieces = make([]piece, 0, len(b.Part.Sweep)*5/4+2)
-		}
-		if t.add(b, next, isLoop[i], site); next == nil {
-			t.layOut(p.plan.File)
 		}
 	}
 }
@@ -135,12 +118,13 @@ func (p *Patched) emit(start, counters uint64) []byte {
 
 // resolve gives the copy of the instruction at an address, or the address itself if it has none.
 func (p *Patched) resolve(address uint64) uint64 {
-	t := p.copyOf[p.plan.PartAt(address)]
-	if t == nil || t.first(address) == len(t.pieces) {
-		return address
+	if t := p.copyOf[p.plan.PartAt(address)]; t != nil {
+		if i, exists := t.label(address); exists {
+			return t.start + uint64(t.pieces[i].offset)
+		}
 	}
-	if piece := t.pieces[t.label(address)]; piece.Address == address && piece.kind != onward {
-		return t.start + uint64(piece.offset)
+	if t := p.copyOf[p.plan.PartAt(p.plan.Stubs[address].Own)]; t != nil && t.stub == address {
+		return t.start
 	}
 	return address
 }
@@ -177,7 +161,7 @@ func (p *Patched) addUnwinding(out *elfimage.Extension) {
 func (p *Patched) copies() (copies []elfimage.Copy) {
 	for _, t := range p.trampolines {
 		if t.part.Name != "" {
-			copies = append(copies, elfimage.Copy{Name: t.part.Name, Of: t.part.Start, Range: elfimage.Range{Start: t.start, End: t.start + uint64(t.size)}})
+			copies = append(copies, elfimage.Copy{Name: t.part.Name, Of: t.part.Start, Range: elfimage.Range{Start: t.entry(), End: t.start + uint64(t.size)}})
 		}
 	}
 	return copies

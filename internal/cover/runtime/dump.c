@@ -53,23 +53,30 @@ static void choose_directory(void) {
     mkdir(directory, 0777);
 }
 
-static int put(int file, const struct area *area, uint32_t from, uint32_t to) {
+static int put(int file, const void *bytes, uint32_t size, uint32_t at) {
     errno = ENOSPC; // for a write that is only short
-    return pwrite(file, (const char *)area + from, to - from, from) == to - from;
+    return pwrite(file, bytes, size, at) == size;
 }
 
-// create gives the file its name only once it is whole, and its disk space now: a probe cannot handle a full disk.
+// fill writes every byte, so that the disk space is there: a probe cannot handle a full disk.
+static int fill(int file, const struct area *area, int is_child) {
+    if (!put(file, area, area->size, 0)) return 0;
+    // What ran before a fork is in the parent's dump.
+    char idle[4096];
+    memset(idle, AREA_IDLE, sizeof idle);
+    for (uint32_t at = 0; is_child && at < area->count; at += sizeof idle)
+        if (!put(file, idle, sizeof idle, AREA_COUNTERS + at)) return 0;
+    return 1;
+}
+
+// create gives the file its name only once it is whole.
 static int create(const char *path, const struct area *area, int is_child) {
     struct rlimit limit;
     if (!getrlimit(RLIMIT_FSIZE, &limit) && limit.rlim_cur < area->size) return errno = EFBIG, -1;
     char partial[PATH_MAX + 2 * LONGEST_NAME];
     snprintf(partial, sizeof partial, "%s.new", path);
     int file = open(partial, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (file < 0) return -1;
-    // What ran before a fork is in the parent's dump.
-    uint32_t rest = AREA_COUNTERS + (is_child ? area->count : 0);
-    if (!(errno = posix_fallocate(file, 0, area->size)) && put(file, area, 0, sizeof *area) && put(file, area, rest, area->size) && !rename(partial, path))
-        return file;
+    if (file < 0 || (fill(file, area, is_child) && !rename(partial, path))) return file;
     int cause = errno;
     unlink(partial);
     close(file);

@@ -42,7 +42,7 @@ func (p *Program) findStubs() {
 			in = d.Decode(p.File.At(in.End()), in.End())
 		}
 		if imported, is := p.links.Imports[in.Target]; is && in.Flow == x86.IndirectJump {
-			p.stubs[stub] = imported
+			p.Stubs[stub] = imported
 		}
 	}
 }
@@ -50,7 +50,7 @@ func (p *Program) findStubs() {
 // Import gives the symbol that an instruction calls or jumps to through the loader, if any.
 func (p *Program) Import(in x86.Inst) elfimage.Import {
 	if isDirect(in) {
-		return p.stubs[in.Target]
+		return p.Stubs[in.Target]
 	}
 	if in.Flow == x86.IndirectCall || in.Flow == x86.IndirectJump {
 		return p.links.Imports[in.Target]

@@ -29,12 +29,13 @@ type Program struct {
 	// Parts and Functions are in the order of their addresses.
 	Parts     []*Part
 	Functions []*Function
+	// Stubs has the imports that code calls through a stub, by the stub's address.
+	Stubs map[uint64]elfimage.Import
 
 	zydis *x86.Library
 	links *elfimage.Links
 	// referenced has each address that code or data refers to, in order.
 	referenced []uint64
-	stubs      map[uint64]elfimage.Import
 	// endless has the functions that never return.
 	endless map[uint64]bool
 }
@@ -106,7 +107,7 @@ type Slot struct {
 
 // Analyse gives the same result for the same file, on any number of threads.
 func Analyse(ctx context.Context, file *elfimage.File, zydis *x86.Library) (*Program, error) {
-	p := &Program{File: file, zydis: zydis, links: file.Links(), stubs: map[uint64]elfimage.Import{}, endless: map[uint64]bool{}}
+	p := &Program{File: file, zydis: zydis, links: file.Links(), Stubs: map[uint64]elfimage.Import{}, endless: map[uint64]bool{}}
 	var err error
 	if p.Frames, err = frames.Read(file); err != nil {
 		return nil, fmt.Errorf("cannot analyse %s: %w", file.Path, err)

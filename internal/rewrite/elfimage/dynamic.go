@@ -65,6 +65,7 @@ type Pointer struct {
 // Import is a symbol whose address the loader puts in a slot.
 type Import struct {
 	Name string
+	Slot uint64
 	// Own is the file's own definition, or 0.
 	Own uint64
 }
@@ -156,7 +157,7 @@ func (l *Links) readRelocations(address, size elf.DynTag) {
 				if symbol.Shndx == uint16(elf.SHN_UNDEF) || elf.ST_TYPE(symbol.Info) != elf.STT_FUNC {
 					symbol.Value = 0
 				}
-				l.Imports[slot] = Import{name, symbol.Value}
+				l.Imports[slot] = Import{name, slot, symbol.Value}
 			}
 		}
 	}

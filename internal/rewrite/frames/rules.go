@@ -1,18 +1,22 @@
 package frames
 
-import "math"
+import (
+	"math"
+	"sort"
+)
 
 // The instructions of a frame that are told apart here. DWARF 5, section 6.4.2, has them all.
 const (
 	opNop, opAdvance8, opAdvance16, opAdvance32                = 0x00, 0x02, 0x03, 0x04
 	opDefine, opDefineRegister, opDefineOffset, opDefineByCode = 0x0c, 0x0d, 0x0e, 0x0f
+	opRemember, opRecall                                       = 0x0a, 0x0b
 	opAdvance, opOffset, opRestore, opMask                     = 0x40, 0x80, 0xc0, 0xc0
 )
 
 // operands has a letter for each: n for a number, b for a block.
 func operands(op byte) (letters string, known bool) {
 	switch op {
-	case opNop, 0x0a, 0x0b:
+	case opNop, opRemember, opRecall:
 		return "", true
 	case 0x06, 0x07, 0x08, opDefineRegister, opDefineOffset, 0x13, 0x2e:
 		return "n", true
@@ -67,6 +71,24 @@ func (f *Frame) StartsInFrame() (inFrame bool) {
 		}
 	})
 	return inFrame
+}
+
+// States gives a function that numbers the state of the stack at each address. Equal numbers mean equal states.
+func (f *Frame) States() func(address uint64) int {
+	starts, states, remembered := []uint64{0}, []int{0}, []int(nil)
+	f.walk(func(address uint64, rule []byte) {
+		state := len(states)
+		if rule[0] == opRemember {
+			state = states[len(states)-1]
+			remembered = append(remembered, state)
+		} else if rule[0] == opRecall && len(remembered) > 0 {
+			state, remembered = remembered[len(remembered)-1], remembered[:len(remembered)-1]
+		}
+		starts, states = append(starts, address), append(states, state)
+	})
+	return func(address uint64) int {
+		return states[sort.Search(len(starts), func(i int) bool { return starts[i] > address })-1]
+	}
 }
 
 // movedRules gives the frame's instructions for a copy of its code.

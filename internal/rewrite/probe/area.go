@@ -16,9 +16,11 @@ const (
 	SegmentType = elf.PT_LOOS + 0x6d7763
 	// CountersAt is where the counters are. They have their pages to themselves, so that others can be mapped over them.
 	CountersAt = elfimage.Page
-	magic      = "MEMWBCOV"
-	version    = 1
-	longestID  = 64
+	// Idle is odd, which a stack pointer never is.
+	Idle      = 0xff
+	magic     = "MEMWBCOV"
+	version   = 1
+	longestID = 64
 )
 
 type header struct {
@@ -34,7 +36,7 @@ type header struct {
 type Area struct {
 	ID     []byte
 	Policy Policy
-	// Addresses has each probe's block, in order, and Counters a byte that is not 0 once it has run.
+	// Addresses has each probe's block, in order, and Counters a byte that is Idle until it has run.
 	Addresses []uint64
 	Counters  []byte
 }
@@ -42,6 +44,7 @@ type Area struct {
 // Encode gives the area as it is before any probe has run.
 func (a Area) Encode() []byte {
 	content := make([]byte, CountersAt+elfimage.Align(uint64(len(a.Addresses)), elfimage.Page))
+	copy(content[CountersAt:], bytes.Repeat([]byte{Idle}, len(a.Addresses)))
 	last := uint64(0)
 	for _, address := range a.Addresses {
 		content, last = binary.AppendUvarint(content, address-last), address

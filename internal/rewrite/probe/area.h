@@ -3,7 +3,7 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { AREA_SEGMENT = PT_LOOS + 0x6d7763, AREA_VERSION = 1, AREA_COUNTERS = 4096 };
+enum { AREA_SEGMENT = PT_LOOS + 0x6d7763, AREA_VERSION = 1, AREA_COUNTERS = 4096, AREA_IDLE = 0xff };
 
 struct area {
     char magic[8];

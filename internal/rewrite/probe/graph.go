@@ -6,6 +6,8 @@
 package probe
 
 import (
+	"slices"
+
 	"github.com/memward/memward/internal/graph"
 	"github.com/memward/memward/internal/rewrite/cfg"
 )
@@ -78,7 +80,7 @@ type Superblock struct {
 	Blocks []int32
 	// Parent is the superblock that dominates it, or graph.None.
 	Parent int32
-	// IsLeaf says that it dominates no other, and IsCritical that it can run without any that it does.
+	// IsLeaf says that its last block dominates no other, and IsCritical that this can run without any that it does.
 	IsLeaf, IsCritical bool
 }
 
@@ -95,7 +97,6 @@ func (g *Graph) Superblocks() (all []Superblock) {
 			all = append(all, Superblock{Parent: owner[above]})
 		}
 		s := &all[owner[node]]
-		// The last block decides: what the earlier ones dominate says nothing about it.
 		s.Blocks, s.IsLeaf, s.IsCritical = append(s.Blocks, node-1), true, g.canEscape(node)
 		if above != 0 {
 			parent := &all[owner[above]]
@@ -107,12 +108,24 @@ func (g *Graph) Superblocks() (all []Superblock) {
 
 // canEscape reports whether the function can be left after a node, without running anything that the node dominates.
 func (g *Graph) canEscape(node int32) bool {
-	for _, next := range g.Forward[node] {
-		if !g.Pre.Dominates(node, next) && !g.Post.Dominates(node, next) {
-			return true
+	return g.leaves[node] || slices.ContainsFunc(g.Forward[node], func(next int32) bool { return g.isEscape(node, next) })
+}
+
+func (g *Graph) isEscape(node, next int32) bool {
+	return !g.Pre.Dominates(node, next) && !g.Post.Dominates(node, next)
+}
+
+// OnlyEscape gives the successor on the way to which a probe would do as well as one in the block, if there is one.
+// The other edge leads to blocks that tell of this one.
+func (g *Graph) OnlyEscape(block int) (successor int32, exists bool) {
+	node := int32(block + 1)
+	next := g.Forward[node]
+	for i := 0; len(next) == 2 && !g.leaves[node] && i < 2; i++ {
+		if other := next[1-i]; g.isEscape(node, next[i]) && other != node && g.Pre.Dominates(node, other) {
+			return next[i] - 1, true
 		}
 	}
-	return g.leaves[node]
+	return graph.None, false
 }
 
 // Choose tells for each block whether it gets a probe. In a superblock that is the last, which implies the others.

@@ -6,6 +6,7 @@ import "encoding/binary"
 const (
 	ShortJumpLength, JumpLength = 2, 5
 	MarkLength, CountLength     = 7, 6
+	JumpUnlessHoldsLength       = 20
 )
 
 // The first bytes of the jumps, and int3.
@@ -40,8 +41,20 @@ func (c *Code) ShortJump(target uint64) {
 	c.Bytes = append(c.Bytes, ShortJumpOpcode, byte(target-c.Here()-ShortJumpLength))
 }
 
-// Mark sets a byte to 1. It uses no register, flag or stack.
-func (c *Code) Mark(address uint64) { c.relative([]byte{0xc6, 0x05}, address, 1) }
+// Mark makes a byte even, by storing the stack pointer's lowest. It changes no register, flag or stack.
+// To store a constant would take the processor two operations, not one.
+func (c *Code) Mark(address uint64) { c.relative([]byte{0x40, 0x88, 0x25}, address) }
+
+// SetOne sets a byte to 1. It is as long as Mark, and as harmless.
+func (c *Code) SetOne(address uint64) { c.relative([]byte{0xc6, 0x05}, address, 1) }
+
+// JumpUnlessHolds jumps to a target unless the word at slot is an address. It changes r11 and the flags, as a call through
+// the loader may.
+func (c *Code) JumpUnlessHolds(slot, address, target uint64) {
+	c.relative([]byte{0x4c, 0x8d, 0x1d}, address)
+	c.relative([]byte{0x4c, 0x3b, 0x1d}, slot)
+	c.relative([]byte{0x0f, 0x85}, target)
+}
 
 // Count raises a byte. It changes the flags.
 func (c *Code) Count(address uint64) { c.relative([]byte{0xfe, 0x05}, address) }
@@ -71,16 +84,19 @@ func CanBeShort(in Inst, original []byte) bool {
 	return isPlain
 }
 
+// JumpAt is a jump that the original does not have, for Move.
+func JumpAt(address, target uint64) *Inst { return &Inst{Address: address, Target: target, Flow: Jump} }
+
 // Move adds an instruction that was elsewhere. If it has a Target, that becomes target.
 func (c *Code) Move(in Inst, original []byte, target uint64, short bool) {
 	original = original[:in.Length]
 	switch {
-	case in.Field == 0:
-		c.Bytes = append(c.Bytes, original...)
 	case in.Flow == Jump && short:
 		c.ShortJump(target)
 	case in.Flow == Jump:
 		c.Jump(target)
+	case in.Field == 0:
+		c.Bytes = append(c.Bytes, original...)
 	case in.Flow == Branch:
 		c.moveBranch(in, original, target, short)
 	default:
