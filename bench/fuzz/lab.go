@@ -26,6 +26,7 @@ type lab struct{ dir, memward string }
 func (l lab) compilers() map[string][]string {
 	return map[string][]string{
 		"memward":   {"CC=" + l.memward + " cc --fuzz --guard=off", "ENGINE=-fsanitize=fuzzer"},
+		"plain":     {"CC=" + tool.Compiler},
 		"afl":       {"CC=afl-clang-fast", "ENGINE=-fsanitize=fuzzer"},
 		"cmplog":    {"CC=afl-clang-fast", "ENGINE=-fsanitize=fuzzer", "AFL_LLVM_CMPLOG=1"},
 		"libfuzzer": {"CC=" + tool.Compiler, "ENGINE=-fsanitize=fuzzer"},
@@ -110,7 +111,7 @@ func (l lab) lacks(build string, t target) bool {
 	if compiler, missing := os.Stat(l.memward); build == "memward" && errors.Join(err, missing) == nil {
 		return built.ModTime().Before(compiler.ModTime())
 	}
-	return err != nil && (build != "libfuzzer" || t.judge != "")
+	return err != nil && (build != "libfuzzer" || t.judge != "") && (build != "plain" || t.judge == "")
 }
 
 func (l lab) build(ctx context.Context, t target, build string) error {

@@ -147,3 +147,25 @@ func threads(ctx context.Context, args []string, scratch string, out io.Writer) 
 	fmt.Fprint(out, console.Table(strings.Join(rows, "\n")+"\n"))
 	return nil
 }
+
+// binaryOnly measures a plain build, which memward patches, against one made for fuzzing.
+func binaryOnly(ctx context.Context, args []string, scratch string, out io.Writer) error {
+	flags := flag.NewFlagSet("fuzz binary [OPTIONS] FOLDER", flag.ContinueOnError)
+	names := []string{"cjson-file", "lua", "xmllint", "mujs"}
+	console.ChoiceFlag(flags, &names, "targets", "the targets", targetNames())
+	r, err := newRace(flags, args, scratch)
+	if err != nil {
+		return err
+	}
+	rows := "target\texecutions per CPU-second, --fuzz\tplain\tratio\tedges, --fuzz\tplain\t\n"
+	for _, name := range names {
+		results, err := r.compare(ctx, targetNamed(name), memward(1), memwardOn("plain", 1))
+		if err != nil {
+			return err
+		}
+		built, plain := spreadOf(results[0], rateOf), spreadOf(results[1], rateOf)
+		rows += fmt.Sprintf("%s\t%v\t%v\t%.0f%%\t%v\t%v\t\n", name, built, plain, 100*plain.median/built.median, spreadOf(results[0], edgesOf), spreadOf(results[1], edgesOf))
+	}
+	fmt.Fprint(out, console.Table(rows))
+	return nil
+}

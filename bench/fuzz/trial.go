@@ -38,10 +38,12 @@ func limited(t target, flag ...string) []string {
 	return flag
 }
 
-func memward(threads int) fuzzer {
+func memward(threads int) fuzzer { return memwardOn("memward", threads) }
+
+func memwardOn(build string, threads int) fuzzer {
 	return fuzzer{"memward", "out/queue", threads, func(r race, t target, seeds, seed string) []string {
 		return slices.Concat([]string{r.memward, "fuzz", "-s", seeds, "-o", "out", "-t", r.time.String(), "-j", fmt.Sprint(threads), "--seed", seed, "--fail-on", "none"},
-			limited(t, "--max-len", lengthLimit), strings.Fields(r.options), []string{"--"}, r.command("memward", t))
+			limited(t, "--max-len", lengthLimit), strings.Fields(r.options), []string{"--"}, r.command(build, t))
 	}, "out/fuzzer_stats"}
 }
 

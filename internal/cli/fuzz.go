@@ -19,6 +19,7 @@ func fuzzCommand(console *console) *cobra.Command {
 		Use:   "fuzz [-s SEEDS] -o OUT [flags] -- PROGRAM [ARG...]",
 		Short: "Find crashes, leaks and hangs by giving a program inputs",
 		Long: "Fuzz a program or a LLVMFuzzerTestOneInput harness that was built by memward cc --fuzz, or by AFL++.\n" +
+			"Any other program is patched, in a copy, to give coverage.\n" +
 			"@@ among the arguments stands for the input's file; without it the input is standard input.\n" +
 			"Run the same command again to go on. Exit codes: 0 nothing found, 1 findings, 2 the job could not be done.",
 		Example: "  make CC='memward cc --fuzz'\n" +

@@ -22,7 +22,7 @@ const usualMemoryLimit = 2 << 30
 type fuzzTarget struct {
 	console              *console
 	program, commandLine string
-	writable             []string
+	writable, libraries  []string
 }
 
 // fuzzJob is a program with the settings to run it by.
@@ -36,6 +36,7 @@ func addFuzzTarget(cmd *cobra.Command, console *console) *fuzzTarget {
 	cmd.Flags().StringVarP(&t.program, "program", "p", "", "run `PROGRAM`, in place of naming it after --")
 	cmd.Flags().StringVarP(&t.commandLine, "target-cmdline", "c", "", "give the program `ARGS`, such as '-a @@'; without -p, the first is the program")
 	cmd.Flags().StringArrayVar(&t.writable, "writable", nil, "let the program also write in `DIR` (repeatable)")
+	cmd.Flags().StringArrayVar(&t.libraries, "patch-library", nil, "with a plain binary, also take coverage from the shared library `FILE` (repeatable)")
 	addSettings(cmd, "timeout", "memory-limit")
 	cmd.Flag("memory-limit").Usage = "call an input out of memory when the program has `SIZE` resident (default 2G)"
 	return t
@@ -54,7 +55,8 @@ func (t *fuzzTarget) resolve(cmd *cobra.Command, args []string, own int) (operan
 	}
 	s := job.Settings
 	job.Observer, t.console.path = t.console, viewOptions(s, job.Dir).Path
-	job.target = fuzz.Target{Args: job.Args, Dir: job.Dir, Writable: t.writable, Timeout: s.Fuzz.Timeout, MemoryLimit: cmp.Or(s.MemoryLimit, usualMemoryLimit),
+	job.target = fuzz.Target{Args: job.Args, Dir: job.Dir, Writable: t.writable, Libraries: t.libraries,
+		Timeout: s.Fuzz.Timeout, MemoryLimit: cmp.Or(s.MemoryLimit, usualMemoryLimit),
 		MaxLen: s.Fuzz.MaxLen, Threads: cmp.Or(s.Fuzz.Threads, s.Jobs), Warn: t.console.Warn}
 	return args[:own:own], job, nil
 }

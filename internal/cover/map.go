@@ -3,7 +3,6 @@ package cover
 import (
 	"cmp"
 	"debug/elf"
-	"fmt"
 	"slices"
 	"sort"
 
@@ -45,7 +44,7 @@ type Block struct {
 // Name is the function's name in the source or, with no symbol, one made from its address.
 func (f *Function) Name() string {
 	if f.Symbol == "" {
-		return fmt.Sprintf("func_%x", f.Address)
+		return symbol.Unnamed(f.Address)
 	}
 	return demangle.Filter(f.Symbol)
 }

@@ -4,7 +4,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/memward/memward/internal/finding"
@@ -16,6 +15,10 @@ var (
 		return regexp.MustCompile(`^/usr/(?:local/)?(?:include|lib|lib64)/|^/usr/src/debug/(?:glibc|gcc)|/include/c\+\+/|/lib/clang/\d|` +
 			`(?:^|/)(?:compiler-rt/lib|libsanitizer|libstdc\+\+-v3|sysdeps|glibc-[^/]*)/|` +
 			`^(?:\.\./)*(?:assert|csu|debug|dirent|elf|io|libio|malloc|misc|nptl|posix|signal|stdio-common|stdlib|string|time|wcsmbs)/`)
+	})
+	// systemModule matches the loader, and the libraries of the languages and sanitizers. Any other may be what is under test.
+	systemModule = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:/usr)?/lib.*/(?:ld-linux|libclang_rt\.|lib(?:c|m|dl|rt|pthread|gcc_s|unwind|stdc\+\+|c\+\+(?:abi)?|(?:a|l|t|ub|hwa)san)[.-])[^/]*$`)
 	})
 	// libraryFunction matches what is linked into a program, but is not its own.
 	libraryFunction = sync.OnceValue(func() *regexp.Regexp {
@@ -35,7 +38,7 @@ func (s Stack) user() Stack {
 			return l.File == "" || librarySource().MatchString(filepath.Clean(l.File))
 		},
 		func(l finding.Location) bool {
-			return l.Module == "" || strings.HasPrefix(l.Module, "/lib") || strings.HasPrefix(l.Module, "/usr/lib") || libraryFunction().MatchString(l.Function)
+			return l.Module == "" || systemModule().MatchString(l.Module) || libraryFunction().MatchString(l.Function)
 		},
 	} {
 		if own := slices.DeleteFunc(slices.Clone(s), foreign); len(own) > 0 {

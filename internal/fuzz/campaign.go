@@ -140,7 +140,7 @@ func (c *campaign) equip(userTokens [][]byte) {
 	c.info, c.corpus = first.Info(), corpus.New(len(first.Seen()), c.Order, c.Energy)
 	compiled := make([][][]byte, instrument.TokenKinds)
 	for _, module := range c.info.Modules {
-		for _, token := range instrument.Tokens(module.Path) {
+		for _, token := range append(instrument.Tokens(module.Path), module.Tokens...) {
 			compiled[token.Kind] = append(compiled[token.Kind], []byte(token.Text))
 		}
 	}

@@ -30,7 +30,9 @@ type Target struct {
 	Dir string
 	// Writable are the directories in which it may write, besides its own.
 	Writable []string
-	Timeout  time.Duration
+	// Libraries are those to patch along with a plain binary.
+	Libraries []string
+	Timeout   time.Duration
 	// MemoryLimit is resident bytes, for each thread.
 	MemoryLimit int64
 	MaxLen      int
@@ -59,6 +61,7 @@ type subject struct {
 	Target
 	program    *execute.Program
 	symbolizer *symbol.Symbolizer
+	unnamed    *diagnose.Unnamed
 	cpus       cpus
 }
 
@@ -67,9 +70,11 @@ func (t Target) open() (*subject, error) {
 	if err != nil {
 		return nil, err
 	}
+	program.Libraries = t.Libraries
 	for _, dir := range t.Writable {
 		path, _ := filepath.Abs(dir) // the current directory is known
 		if info, err := os.Stat(path); err != nil || !info.IsDir() {
+			program.Close()
 			return nil, fmt.Errorf("--writable names %s, which is not a directory\n  Make it first", dir)
 		}
 		program.Writable = append(program.Writable, path)
@@ -78,13 +83,21 @@ func (t Target) open() (*subject, error) {
 		t.Warn("this kernel allows neither Landlock nor user namespaces, so the target may write anywhere that you may\n" +
 			"  Fuzz it in a container or a virtual machine")
 	}
-	return &subject{t, program, &symbol.Symbolizer{Program: program.Symbolizer}, cpusFor(t.Threads)}, nil
+	s := &subject{Target: t, program: program, symbolizer: &symbol.Symbolizer{Program: program.Symbolizer}, cpus: cpusFor(t.Threads)}
+	// With a sanitizer, a frame that has no name may be the sanitizer's own.
+	if !program.Instrumented() && !program.IsSanitized() {
+		s.unnamed = &diagnose.Unnamed{}
+	}
+	return s, nil
 }
 
-func (s *subject) close() { s.symbolizer.Close() }
+func (s *subject) close() {
+	s.symbolizer.Close()
+	s.program.Close()
+}
 
 func (s *subject) examiner(executor execute.Executor) *diagnose.Examiner {
-	return &diagnose.Examiner{Executor: executor, Symbolizer: s.symbolizer, Timeout: s.Timeout, MemoryLimit: s.MemoryLimit}
+	return &diagnose.Examiner{Executor: executor, Symbolizer: s.symbolizer, Unnamed: s.unnamed, Timeout: s.Timeout, MemoryLimit: s.MemoryLimit}
 }
 
 // start gives one of the threads its executor.

@@ -17,8 +17,13 @@ func (m *monitor) warnIfDeaf() {
 		return
 	}
 	advice := "If the program reads a file, put @@ where its name goes"
-	if m.subject.program.TakesFile() || m.info.Persistent {
+	if m.subject.program.TakesFile() && !m.subject.program.Instrumented() {
+		advice = "Check its arguments, and that the seeds are valid inputs\n  " + confinementAdvice
+	} else if m.subject.program.TakesFile() || m.info.Persistent {
 		advice = "Check its arguments, that its parser was built with --fuzz too, and that the seeds are valid inputs\n  " + confinementAdvice
+	}
+	if !m.subject.program.Instrumented() {
+		advice += "\n  If a library does the work, name it with --patch-library"
 	}
 	output := ""
 	if results, err := m.subject.program.Plain(m.targets).Run(execute.BatchOf([]byte("0\n")), execute.Options{Timeout: m.Timeout}); err == nil {

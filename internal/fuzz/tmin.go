@@ -60,6 +60,12 @@ func MinimiseInput(ctx context.Context, t Target, path, output string, limit tim
 	case faults != nil:
 		reduction.Fault = &faults[0]
 		c, faults[0], err = x.Minimise(c, faults[0], more)
+	case x.Seen() == nil && !s.program.IsScript():
+		if x, err = s.start(ctx, 0); err != nil {
+			return Reduction{}, err
+		}
+		defer x.Close()
+		c.Input, err = shrinkOnPath(x, c.Input, more)
 	case x.Seen() == nil:
 		return Reduction{}, fmt.Errorf("%s does not fail on %s, and gives no coverage to keep\n  Build it with: memward cc --fuzz", t.Args[0], path)
 	default:

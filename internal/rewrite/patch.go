@@ -167,6 +167,9 @@ func (p *Patched) copies() (copies []elfimage.Copy) {
 	return copies
 }
 
+// File is the original.
+func (p *Patched) File() *elfimage.File { return p.plan.File }
+
 // Original gives the address in the original file that one in the patched file stands for.
 func (p *Patched) Original(address uint64) uint64 {
 	i := sort.Search(len(p.trampolines), func(i int) bool { return p.trampolines[i].start > address }) - 1

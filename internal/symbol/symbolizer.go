@@ -15,6 +15,9 @@ import (
 	"github.com/memward/memward/internal/finding"
 )
 
+// Unnamed is what a function without a symbol is called.
+func Unnamed(address uint64) string { return fmt.Sprintf("func_%x", address) }
+
 // Symbolizer asks llvm-symbolizer, which it starts when it is first needed. It is safe for concurrent use.
 type Symbolizer struct {
 	// Program is llvm-symbolizer's path. If it is empty, no address is known.

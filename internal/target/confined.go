@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,6 +18,8 @@ import (
 // Confined is a program that may do anything. It runs in a scratch directory, where alone it may write, and has no
 // network. A warden process starts it, and when it or this process ends, ends all that it started and removes the directory.
 type Confined struct {
+	// Path is the file to run, if that is not the first of Args.
+	Path string
 	Args []string
 	Env  []string
 	// Scratch is the working directory, which the caller makes.
@@ -33,7 +36,7 @@ type Confined struct {
 // orders is a Confined as the warden gets it. Its own files 4 and up go to the Numbers.
 type orders struct {
 	Args, Env, Writable []string
-	Scratch             string
+	Path, Scratch       string
 	Numbers             []int
 	CPU                 int
 	Confinement         Confinement
@@ -59,7 +62,7 @@ type Process struct {
 
 // Start starts the program. The scratch directory lasts until Close.
 func (c Confined) Start() (*Process, error) {
-	o := orders{c.Args, c.Env, c.Writable, c.Scratch, slices.Sorted(maps.Keys(c.Files)), c.CPU, c.Confinement}
+	o := orders{c.Args, c.Env, c.Writable, cmp.Or(c.Path, c.Args[0]), c.Scratch, slices.Sorted(maps.Keys(c.Files)), c.CPU, c.Confinement}
 	reader, writer, err := os.Pipe()
 	if err != nil {
 		return nil, err

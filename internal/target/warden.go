@@ -87,7 +87,7 @@ func (o orders) start() (*os.Process, news) {
 	if err = errors.Join(err, unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0), o.Confinement.enter(append(o.Writable, o.Scratch))); err != nil {
 		return nil, news{Fault: err.Error()}
 	}
-	program, err := os.StartProcess(o.Args[0], o.Args, &os.ProcAttr{Dir: o.Scratch, Env: o.Env, Files: files,
+	program, err := os.StartProcess(o.Path, o.Args, &os.ProcAttr{Dir: o.Scratch, Env: o.Env, Files: files,
 		Sys: &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}})
 	if errno, ok := errors.AsType[syscall.Errno](err); ok {
 		return nil, news{Errno: errno}

@@ -50,7 +50,9 @@ func (f Fault) Finding() finding.Finding { return f.finding }
 // Examiner is an executor, with the limits that inputs are held to.
 type Examiner struct {
 	execute.Executor
-	Symbolizer  *symbol.Symbolizer
+	Symbolizer *symbol.Symbolizer
+	// Unnamed may be nil.
+	Unnamed     *Unnamed
 	Timeout     time.Duration
 	MemoryLimit int64
 }

@@ -32,6 +32,9 @@ func (x *Examiner) symbolise(report string) string {
 		}
 		offset, _ := strconv.ParseUint(match[5], 16, 64) // too many digits give an offset that nothing is at
 		frames := x.Symbolizer.Frames(match[4], offset)
+		if frames == nil && x.Unnamed != nil {
+			frames = x.Unnamed.Frames(match[4], offset)
+		}
 		if frames == nil {
 			frame(match[2], " "+match[3])
 		}

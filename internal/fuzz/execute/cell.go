@@ -56,6 +56,8 @@ type launch struct {
 	env, moreArgs []string
 	options       string
 	cpu           int
+	// isPatched runs the patched copies of a plain binary.
+	isPatched bool
 }
 
 func (c *cell) start(p *Program, l launch) (err error) {
@@ -66,9 +68,13 @@ func (c *cell) start(p *Program, l launch) (err error) {
 		}
 		args[i+1] = strings.ReplaceAll(arg, InputMark, c.inputPath())
 	}
-	c.Process, err = target.Confined{
+	confined := target.Confined{
 		Args: args, Env: c.environment(p, l), Scratch: c.dir, Writable: p.Writable, Files: l.files, CPU: l.cpu, Confinement: p.Confinement,
-	}.Start()
+	}
+	if p.binary != nil {
+		p.binary.equip(&confined, l.isPatched)
+	}
+	c.Process, err = confined.Start()
 	return err
 }
 

@@ -2,11 +2,14 @@
 //
 // An [Executor] takes a [Batch] at a time. There are three: for memward's own runtime, which runs a whole batch in
 // the target and hands back coverage only where it is new; for AFL++'s fork server; and for any program, without coverage.
+// A plain binary is patched, and gets the first.
 package execute
 
 import (
 	"syscall"
 	"time"
+
+	"github.com/memward/memward/internal/fuzz/instrument"
 )
 
 // Executor runs inputs. It is for one goroutine.
@@ -51,6 +54,8 @@ type Module struct {
 	// Addresses has one for each edge, from First on.
 	First     int
 	Addresses []uint32
+	// Tokens are those of a patched file. One that was compiled for fuzzing holds its own.
+	Tokens []instrument.Token
 }
 
 // Want says what a run is to tell, besides how each input ended and the features of those that have a new one.

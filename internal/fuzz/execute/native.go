@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// native drives the runtime of memward cc --fuzz.
+// native drives our runtime: linked in by memward cc --fuzz, or preloaded into a patched binary.
 type native struct {
 	history
 	program  *Program
@@ -69,7 +69,8 @@ func (n *native) prepare() (err error) {
 }
 
 func (n *native) launch(c *cell) (launch, error) {
-	l := launch{files: map[int]*os.File{sharedFile: n.memory.file}, env: []string{"MEMWARD_SERVE=1"}, options: "leak_check_at_exit=0", cpu: n.cpu}
+	l := launch{files: map[int]*os.File{sharedFile: n.memory.file}, env: []string{"MEMWARD_SERVE=1"}, options: "leak_check_at_exit=0", cpu: n.cpu,
+		isPatched: n.program.binary != nil}
 	if n.program.TakesFile() {
 		l.env = append(l.env, "MEMWARD_INPUT="+c.inputPath())
 	}
@@ -98,6 +99,9 @@ func (n *native) greet(s *server) error {
 		module := Module{Path: unix.ByteSliceToString(m.modules[i].path[:]), First: first}
 		for _, address := range m.features[first : first+count] {
 			module.Addresses = append(module.Addresses, uint32(address))
+		}
+		if n.program.binary != nil {
+			n.info.Mode, module = "patched binary", n.program.binary.describe(module)
 		}
 		n.info.Modules, n.info.Edges, n.mapSize = append(n.info.Modules, module), n.info.Edges+count, first+count
 	}
@@ -171,6 +175,9 @@ func (n *native) run(batch *Batch, options Options) (_ []Result, unsure bool, er
 		last.Status = n.server.Wait()
 	}
 	unsure = n.server.settle(last, fired, answer != answerDone || killedBy(last.Status))
+	if n.program.binary != nil && last.Details != nil {
+		last.Report = n.program.binary.translate(last.Report)
+	}
 	if n.info.Persistent {
 		n.record(batch, len(n.results))
 	}

@@ -31,7 +31,11 @@ type Program struct {
 	Writable []string
 	// Symbolizer is llvm-symbolizer's path, or empty.
 	Symbolizer string
+	// Libraries are those to patch along with a plain binary.
+	Libraries []string
 	marks
+	// binary is nil unless the program is a plain binary.
+	binary *plainBinary
 	// file is the instrumented one, as it was found.
 	file  string
 	found os.FileInfo
@@ -59,8 +63,17 @@ func Inspect(args []string, dir string, memoryLimit int64) (*Program, error) {
 			p.marks, p.file = wrapped, arg
 		}
 	}
-	p.found, err = os.Stat(p.file)
+	if p.found, err = os.Stat(p.file); err == nil && !p.Instrumented() && !p.isHarness {
+		p.binary, err = newPlainBinary(p.hasLeakSanitizer)
+	}
 	return p, err
+}
+
+// Close releases the copies of a plain binary.
+func (p *Program) Close() {
+	if p.binary != nil {
+		p.binary.close()
+	}
 }
 
 // CheckUnchanged fails once the program has been built again: its edges and lines are then no longer those that run.
@@ -88,20 +101,28 @@ func marksOf(path string) marks {
 // Instrumented reports whether the program may give coverage. A script, such as libtool's, is taken to start one that does.
 func (p *Program) Instrumented() bool { return p.isOurs || p.isAFL || p.isScript }
 
+// IsSanitized reports whether it was built with AddressSanitizer or LeakSanitizer.
+func (p *Program) IsSanitized() bool { return p.hasLeakSanitizer }
+
 // IsScript reports whether it is unknown how the program that does the work was built.
 func (p *Program) IsScript() bool { return p.isScript }
 
 // Start starts an executor with coverage, on a CPU or, with -1, on any. It ends its target when the context ends.
 func (p *Program) Start(ctx context.Context, cpu int) (Executor, error) {
 	switch {
+	case p.binary != nil:
+		if err := p.binary.patch(ctx, p.Args, p.Libraries); err != nil {
+			return nil, err
+		}
+		return startNative(ctx, p, cpu)
+	case p.Libraries != nil:
+		return nil, fmt.Errorf("--patch-library is for a plain binary, and %s is not one\n  Name a program that was built without --fuzz, or build the library with it too", p.Args[0])
 	case p.isAFL:
 		return startAFL(ctx, p, cpu)
 	case p.Instrumented():
 		return startNative(ctx, p, cpu)
-	case p.isHarness:
-		return nil, fmt.Errorf("%s was built for libFuzzer\n  Build it again with: memward cc --fuzz", p.Args[0])
 	}
-	return nil, fmt.Errorf("%s is not instrumented\n  Build it with: make clean; make CC='memward cc --fuzz' CXX='memward c++ --fuzz'", p.Args[0])
+	return nil, fmt.Errorf("%s was built for libFuzzer\n  Build it again with: memward cc --fuzz", p.Args[0])
 }
 
 // TakesFile reports whether the input goes in a file, and not to standard input.
@@ -123,7 +144,10 @@ func (p *Program) explainSilence(ctx context.Context, timedOut bool) error {
 	}
 	r := results[0]
 	text := strings.TrimSpace(r.Output + "\n" + r.Report)
-	advice := "Check that it starts a program built with: memward cc --fuzz"
+	advice := "Check that it starts a program built with: memward cc --fuzz. A plain binary has to be named itself"
+	if p.binary != nil {
+		advice = "Its patched copy did not reach main by way of glibc. " + buildAdvice
+	}
 	switch {
 	case strings.Contains(text, "error while loading shared libraries"):
 		advice = "A library is missing. Name its directory in LD_LIBRARY_PATH"

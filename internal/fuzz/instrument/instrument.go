@@ -10,12 +10,12 @@ import (
 	"github.com/memward/memward/internal/llvm"
 )
 
-//go:embed runtime
+//go:embed runtime/*.c runtime/*.h
 var runtime embed.FS
 
 // Runtime is the C that goes last in the link of a program, or of a shared library.
 func Runtime(library bool) string {
-	source, names := "", []string{"shared.h", "coverage.c", "compare.c", "machine_amd64.c", "signals.c", "server.c", "start.c", "module.c"}
+	source, names := "", []string{"shared.h", "coverage.c", "compare.c", "machine_amd64.c", "signals.c", "server.c", "join.c", "harness.c", "start.c", "module.c"}
 	if library {
 		source, names = "#define LIBRARY\n", []string{"module.c"}
 	}

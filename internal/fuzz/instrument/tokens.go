@@ -37,19 +37,24 @@ type Token struct {
 	Text string
 }
 
-func tokensOf(code *ir.Module) map[Token]bool {
-	tokens := map[Token]bool{}
-	addString := func(kind TokenKind, v ir.Value, length int64) {
-		if text := constantAt(code, v, length); len(text) > 1 && (kind == Compared || !strings.ContainsAny(text, " %\n")) {
-			tokens[Token{kind, text}] = true
-		}
+type tokenSet map[Token]bool
+
+func (s tokenSet) addText(kind TokenKind, text string) {
+	if len(text) > 1 && (kind == Compared || !strings.ContainsAny(text, " %\n")) {
+		s[Token{kind, text}] = true
 	}
-	addNumber := func(n int64) {
-		// Small numbers are found by chance, and limits are among the mutator's own values.
-		if u := uint64(n); n > 255 && bits.OnesCount64(u) > 2 && u&(u+1) != 0 {
-			tokens[Token{Number, string(binary.LittleEndian.AppendUint64(nil, u)[:(bits.Len64(u)+7)/8])}] = true
-		}
+}
+
+func (s tokenSet) addNumber(n int64) {
+	// Small numbers are found by chance, and limits are among the mutator's own values.
+	if u := uint64(n); n > 255 && bits.OnesCount64(u) > 2 && u&(u+1) != 0 {
+		s[Token{Number, string(binary.LittleEndian.AppendUint64(nil, u)[:(bits.Len64(u)+7)/8])}] = true
 	}
+}
+
+func tokensOf(code *ir.Module) tokenSet {
+	tokens := tokenSet{}
+	addString := func(kind TokenKind, v ir.Value, length int64) { tokens.addText(kind, constantAt(code, v, length)) }
 	for _, global := range code.Globals {
 		for _, address := range global.Addresses {
 			if !strings.HasPrefix(global.Name, "__") {
@@ -62,10 +67,10 @@ func tokensOf(code *ir.Module) map[Token]bool {
 			in := &function.Instrs[id]
 			switch callee := calleeOf(code, in); {
 			case strings.HasPrefix(callee, tracePrefix+"const_cmp"):
-				addNumber(in.Args[1].Int & (1<<min(in.Args[1].Shape.Bits, 63) - 1))
+				tokens.addNumber(in.Args[1].Int & (1<<min(in.Args[1].Shape.Bits, 63) - 1))
 			case in.Op == ir.Switch:
 				for _, n := range in.Cases {
-					addNumber(n)
+					tokens.addNumber(n)
 				}
 			case mayCompareMemory(callee, in):
 				length := int64(0)

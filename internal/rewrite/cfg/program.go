@@ -210,6 +210,14 @@ func (f *Function) BlockAt(address uint64) (int, bool) {
 // Function is the one that the part belongs to.
 func (part *Part) Function() *Function { return part.function }
 
+// Pointers gives each address that a word of data holds, in no order.
+func (p *Program) Pointers() (addresses []uint64) {
+	for _, pointer := range p.links.Pointers {
+		addresses = append(addresses, pointer.Value)
+	}
+	return addresses
+}
+
 // IsReferenced reports whether code or data refers to an address in a range.
 func (p *Program) IsReferenced(r elfimage.Range) bool {
 	i, _ := slices.BinarySearch(p.referenced, r.Start)

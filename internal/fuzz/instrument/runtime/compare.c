@@ -69,12 +69,14 @@ static long copy_safely(uint8_t *to, const void *from) {
     return syscall(SYS_pwrite64, SHARED_FD, from, OPERAND, (char *)to - (char *)shared);
 }
 
-// Called before a function that may compare what two pointers point to. length is 0 if it is unknown.
-void __sanitizer_cov_trace_memory(const void *left, const void *right, uint64_t length) {
-    if (!__memward_tracing || *hits_of(CALLER) == UINT8_MAX) return;
-    ++*hits_of(CALLER);
+static void trace_memory(uintptr_t site, const void *left, const void *right, uint64_t length) {
+    if (!__memward_tracing || *hits_of(site) == UINT8_MAX) return;
+    ++*hits_of(site);
     int saved = errno;
-    struct comparison *c = add_comparison(CALLER, MEMORY, length < OPERAND ? length : OPERAND);
+    struct comparison *c = add_comparison(site, MEMORY, length < OPERAND ? length : OPERAND);
     if (c && (copy_safely(c->left, left) <= 0 || copy_safely(c->right, right) <= 0)) c->kind = VARIABLES, c->size = 0;
     errno = saved;
 }
+
+// Called before a function that may compare what two pointers point to. length is 0 if it is unknown.
+void __sanitizer_cov_trace_memory(const void *left, const void *right, uint64_t length) { trace_memory(CALLER, left, right, length); }

@@ -2,7 +2,7 @@
 
 static struct module {
     uint8_t *counters, *end;
-    const uintptr_t *places; // an address and flags for each edge
+    const uintptr_t *places; // an address and flags for each edge; null in a patched file
     uint32_t first, count;
 } modules[MOST_MODULES];
 static uint32_t module_count;
@@ -34,7 +34,7 @@ static void share_counters(void) {
             fail("cannot share the counters");
         uintptr_t offset;
         snprintf(shared->modules[i].path, sizeof shared->modules[i].path, "%s", locate(m->counters, &offset));
-        for (uint32_t edge = 0; edge < m->count; edge++)
+        for (uint32_t edge = 0; m->places && edge < m->count; edge++)
             shared->features[first + edge] = m->places[2 * edge] - ((uintptr_t)m->counters - offset);
         shared->modules[i].first = m->first = first;
         shared->modules[i].count = m->count;

@@ -20,6 +20,7 @@
 #include <unistd.h>
 
 #define WEAK __attribute__((weak))
+#define VISIBLE __attribute__((visibility("default")))
 
 enum { VERSION = 1, SHARED_FD = 195, COMMAND_FD, ANSWER_FD };
 enum { PAGE = 4096, MOST_INPUTS = 4096, MOST_MODULES = 64, MOST_EDGES = 1 << 22, MOST_COMPARISONS = 1 << 15, OPERAND = 32 };

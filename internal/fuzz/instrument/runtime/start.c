@@ -5,16 +5,6 @@ __attribute__((used, retain)) static const char signature[] = "##MEMWARD_FUZZ_RU
 
 static int initialises_late;
 
-// glibc's always uses /tmp, where a confined target may not write.
-WEAK FILE *tmpfile(void) {
-    char path[PAGE];
-    const char *dir = getenv("TMPDIR");
-    snprintf(path, sizeof path, "%s/tmpfXXXXXX", dir ? dir : P_tmpdir);
-    int file = mkstemp(path);
-    return file < 0 || unlink(path) ? NULL : fdopen(file, "w+b");
-}
-WEAK FILE *tmpfile64(void) { return tmpfile(); }
-
 static void test_file(const char *path) {
     FILE *file = path ? fopen(path, "rb") : stdin;
     if (!file) {
@@ -57,13 +47,9 @@ WEAK __attribute__((alias("harness_main"))) int main(int argc, char **argv);
 
 // Linked last, this runs after the program's own constructors, which so run only once.
 __attribute__((constructor)) static void start(void) {
-    const char *log = getenv("MEMWARD_LOG"), *serve = getenv("MEMWARD_SERVE");
-    if (log) report_fatal_signals(log);
+    const char *serve = join_memward();
     if (!serve) return;
     initialises_late = !strcmp(serve, "late");
-    unsetenv("MEMWARD_SERVE");
-    shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, SHARED_FD, 0);
-    if (shared == MAP_FAILED) fail("cannot map the memory that memward shares");
     int (*volatile entry)(int, char **) = main;
     if (entry != harness_main) serve_program(getenv("MEMWARD_INPUT"));
 }
