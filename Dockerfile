@@ -9,7 +9,7 @@ RUN CGO_ENABLED=0 go build -o /memward ./cmd/memward
 
 FROM debian:bookworm-slim
 RUN apt-get update \
- && apt-get install -y --no-install-recommends clang-19 libclang-rt-19-dev llvm-19 z3 g++ make cmake \
+ && apt-get install -y --no-install-recommends clang-19 libclang-rt-19-dev llvm-19 z3 libzydis-dev g++ make cmake \
  && rm -rf /var/lib/apt/lists/*
 COPY --from=build /memward /usr/local/bin/memward
 RUN ln -s memward /usr/local/bin/memward-cc && ln -s memward /usr/local/bin/memward-c++

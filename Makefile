@@ -1,17 +1,19 @@
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 
+PRELOADS := internal/cover/runtime/dump.so internal/fuzz/instrument/runtime/preload.so
+
 # scripts/setup puts a Go here when the machine's is too old.
 export PATH := $(CURDIR)/.tools/go/bin:$(PATH)
 export CGO_ENABLED := 0
 # Through env, because make 4.3 looks programs up in the PATH that it was started with.
 GO := env go
 
-.PHONY: help build demo test lint clean
+.PHONY: help build demo test lint generated clean
 .NOTPARALLEL:
 
 help: ## List the tasks
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-8s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build bin/memward
 	@scripts/setup build
@@ -33,6 +35,10 @@ test: ## Install what is missing and run all tests
 lint: $(GOLANGCI) ## Run golangci-lint and go vet on all code
 	env $(GOLANGCI) run ./...
 	$(GO) vet ./...
+
+generated: ## Build the preloaded libraries again, and fail if the committed ones differ
+	@before=$$(cksum $(PRELOADS)) && $(GO) generate ./... && test "$$before" = "$$(cksum $(PRELOADS))" || \
+		{ echo 'A preloaded library did not match its source. Commit the new one.' >&2; exit 1; }
 
 clean: ## Remove bin/ and the tools fetched into .tools/
 	rm -rf bin .tools

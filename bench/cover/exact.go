@@ -32,7 +32,7 @@ func subjects() []subject {
 		// Its seed would come from the time, and its cache of strings would go by their addresses.
 		{"lua", ".", "-Dluai_makeseed(L)=1 -Dl_randomizePivot()=1 -DSTRCACHE_N=1 -DSTRCACHE_M=2 -lm -ldl", "$PROG $WORKLOADS/work.lua 2; $PROG -e 'x = = 1'"},
 		{"bc", "^(bc|lib)/", "", "$PROG -l Test/array.b Test/arrayp.b Test/aryprm.b $INPUTS/bc.b"},
-		{"hmmer2", `^src/(hmmsearch|[^h].*|histogram|hmmio)\.c$`, "-lsquid -lm", "$PROG tutorial/rrm.hmm tutorial/7LES_DROME"},
+		{"hmmer2", `^src/(hmmsearch|[^h].*|histogram|hmmio)\.c$`, "-lsquid -lm", "$PROG tutorial/rrm.hmm tutorial/Artemia.fa"},
 		{"tinyxml2", ".", "xmltest.cpp", "mkdir -p resources/out; $PROG | grep -v 'milli-seconds'"},
 		{"throws", "", "$WORKLOADS/throws.cpp", "$PROG 2000"},
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/memward/memward/internal/build"
 	"github.com/memward/memward/internal/llvm"
+	"github.com/memward/memward/internal/rewrite/x86"
 	"github.com/memward/memward/internal/settings"
 	"github.com/memward/memward/internal/workspace"
 )
@@ -19,6 +20,8 @@ type Trial struct {
 	// Detail says what was used, if it worked.
 	Detail string
 	Err    error
+	// IsOptional says that most commands work without it.
+	IsOptional bool
 }
 
 // Doctor puts each tool to work on a small job.
@@ -30,7 +33,7 @@ func Doctor(ctx context.Context, s *settings.Settings) []Trial {
 	clang.Err = tryToolchain(ctx, s.Clang, &clang, &library)
 	z3.Detail, z3.Err = tryZ3(ctx, s.Z3)
 	store.Err = tryWorkspace(ctx, *s)
-	return []Trial{clang, library, z3, store}
+	return []Trial{clang, library, z3, tryZydis(), store}
 }
 
 // tryToolchain compiles a program, then reads it. It returns clang's error.
@@ -67,6 +70,16 @@ func tryZ3(ctx context.Context, name string) (detail string, err error) {
 	}
 	version, err := build.TryZ3(ctx, path)
 	return fmt.Sprintf("%s (%s)", path, version), err
+}
+
+func tryZydis() Trial {
+	zydis, err := x86.Open()
+	if err == nil {
+		if text, _ := zydis.Decoder().Text([]byte{0xc3}, 0); text != "ret" {
+			err = fmt.Errorf("it reads the instruction ret as '%s'\n  Install it again: 'sudo apt reinstall libzydis-dev'", text)
+		}
+	}
+	return Trial{Name: "Zydis", Detail: "decodes x86-64, for cover and for fuzzing plain binaries", Err: err, IsOptional: true}
 }
 
 // tryWorkspace writes to the workspace. It leaves no new one behind, since that would mark a project's root.

@@ -26,10 +26,6 @@ func TestScripts(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	schema, err := jsonschema.NewCompiler().Compile("../../docs/report.schema.json")
-	if err != nil {
-		t.Fatal(err)
-	}
 	examples, err := filepath.Abs("../../examples")
 	if err != nil {
 		t.Fatal(err)
@@ -49,12 +45,9 @@ func TestScripts(t *testing.T) {
 			return exec.Command("unshare", "-rm", "true").Run() == nil, nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits,
-			"follows-schema": func(ts *testscript.TestScript, _ bool, args []string) {
-				document, err := jsonschema.UnmarshalJSON(strings.NewReader(ts.ReadFile(args[0])))
-				ts.Check(err)
-				ts.Check(schema.Validate(document))
-			},
+			"exits":                   exits,
+			"follows-schema":          follows(t, "report"),
+			"follows-coverage-schema": follows(t, "coverage"),
 		},
 	})
 }
@@ -69,5 +62,18 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(err)
 	if strconv.Itoa(code) != args[0] {
 		ts.Fatalf("exit code %d, want %s", code, args[0])
+	}
+}
+
+// follows gives a script command that checks a file against one of the published schemas.
+func follows(t *testing.T, name string) func(*testscript.TestScript, bool, []string) {
+	schema, err := jsonschema.NewCompiler().Compile("../../docs/" + name + ".schema.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return func(ts *testscript.TestScript, _ bool, args []string) {
+		document, err := jsonschema.UnmarshalJSON(strings.NewReader(ts.ReadFile(args[0])))
+		ts.Check(err)
+		ts.Check(schema.Validate(document))
 	}
 }

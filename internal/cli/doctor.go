@@ -25,7 +25,9 @@ func doctorCommand() *cobra.Command {
 		failed := 0
 		for _, trial := range check.Doctor(cmd.Context(), s) {
 			state, detail := "ok", trial.Detail
-			if trial.Err != nil {
+			if trial.Err != nil && trial.IsOptional {
+				state, detail = "absent", trial.Err.Error()
+			} else if trial.Err != nil {
 				state, detail = "FAILED", trial.Err.Error()
 				failed++
 			}

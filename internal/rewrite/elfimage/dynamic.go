@@ -3,8 +3,6 @@ package elfimage
 import (
 	"debug/elf"
 	"math/bits"
-
-	"golang.org/x/sys/unix"
 )
 
 const (
@@ -41,9 +39,16 @@ func (f *File) entry(tag elf.DynTag) dynamicEntry {
 	return dynamicEntry{}
 }
 
-// table is the content that two tags give the address and size of.
-func (f *File) table(address, size elf.DynTag) []byte {
-	content := f.At(f.entry(address).value)
+// table is the content from where a tag points, or nil.
+func (f *File) table(address elf.DynTag) []byte {
+	if at := f.entry(address).value; at != 0 {
+		return f.At(at)
+	}
+	return nil
+}
+
+func (f *File) sizedTable(address, size elf.DynTag) []byte {
+	content := f.table(address)
 	return content[:min(f.entry(size).value, uint64(len(content)))]
 }
 
@@ -93,7 +98,7 @@ func (f *File) Links() *Links {
 	l.readRelocations(elf.DT_JMPREL, elf.DT_PLTRELSZ)
 	l.readPacked()
 	for _, tags := range [][2]elf.DynTag{{elf.DT_PREINIT_ARRAY, elf.DT_PREINIT_ARRAYSZ}, {elf.DT_INIT_ARRAY, elf.DT_INIT_ARRAYSZ}, {elf.DT_FINI_ARRAY, elf.DT_FINI_ARRAYSZ}} {
-		for i := range uint64(len(f.table(tags[0], tags[1])) / 8) {
+		for i := range uint64(len(f.sizedTable(tags[0], tags[1])) / 8) {
 			l.Starts = append(l.Starts, l.Pointers[f.entry(tags[0]).value+8*i].Value)
 		}
 	}
@@ -141,24 +146,20 @@ func (l *Links) scanData() {
 func (l *Links) readRelocations(address, size elf.DynTag) {
 	f := l.file
 	offset, _ := f.Offset(f.entry(address).value)
-	symbols, names := f.At(f.entry(elf.DT_SYMTAB).value), f.table(elf.DT_STRTAB, elf.DT_STRSZ)
-	for table := f.table(address, size); len(table) >= relocationSize; table, offset = table[relocationSize:], offset+relocationSize {
+	for table := f.sizedTable(address, size); len(table) >= relocationSize; table, offset = table[relocationSize:], offset+relocationSize {
 		slot, info, addend := order.Uint64(table), order.Uint64(table[8:]), order.Uint64(table[16:])
 		l.noteWrite(slot)
-		switch at := uint64(elf.R_SYM64(info)) * elf.Sym64Size; elf.R_X86_64(elf.R_TYPE64(info)) {
+		switch elf.R_X86_64(elf.R_TYPE64(info)) {
 		case elf.R_X86_64_RELATIVE:
 			l.Pointers[slot] = Pointer{addend, offset + 16}
 		case elf.R_X86_64_IRELATIVE:
 			l.Starts = append(l.Starts, addend)
 		case elf.R_X86_64_GLOB_DAT, elf.R_X86_64_JMP_SLOT:
-			if at+elf.Sym64Size <= uint64(len(symbols)) {
-				symbol := decodeSymbol(symbols[at:])
-				name := unix.ByteSliceToString(names[min(int(symbol.Name), len(names)):])
-				if symbol.Shndx == uint16(elf.SHN_UNDEF) || elf.ST_TYPE(symbol.Info) != elf.STT_FUNC {
-					symbol.Value = 0
-				}
-				l.Imports[slot] = Import{name, slot, symbol.Value}
+			symbol, _ := f.dynamicSymbol(uint64(elf.R_SYM64(info)))
+			if symbol.Section == elf.SHN_UNDEF || elf.ST_TYPE(symbol.Info) != elf.STT_FUNC {
+				symbol.Value = 0
 			}
+			l.Imports[slot] = Import{symbol.Name, slot, symbol.Value}
 		}
 	}
 }
@@ -171,7 +172,7 @@ func (l *Links) readPacked() {
 		}
 	}
 	next := uint64(0)
-	for table := l.file.table(tagRelr, tagRelrSize); len(table) >= 8; table = table[8:] {
+	for table := l.file.sizedTable(tagRelr, tagRelrSize); len(table) >= 8; table = table[8:] {
 		entry := order.Uint64(table)
 		if entry&1 == 0 {
 			add(entry)
@@ -189,8 +190,4 @@ func (l *Links) noteWrite(slot uint64) {
 	if _, isCode := l.file.CodeAt(slot); isCode {
 		l.InCode = append(l.InCode, slot)
 	}
-}
-
-func decodeSymbol(b []byte) elf.Sym64 {
-	return elf.Sym64{Name: order.Uint32(b), Info: b[4], Other: b[5], Shndx: order.Uint16(b[6:]), Value: order.Uint64(b[8:]), Size: order.Uint64(b[16:])}
 }

@@ -44,12 +44,8 @@ func (e *Extension) nameForDebuggers(copies []Copy, symbolOf func(Copy, uint32) 
 // nameForDladdr serves backtrace_symbols. glibc looks through the chains of the GNU hash table, so the symbols go at the
 // end of the last one. Their hash is 0, and no search by name finds them.
 func (e *Extension) nameForDladdr(copies []Copy, symbolOf func(Copy, uint32) elf.Sym64) {
-	hashEntry, symbolsEntry := e.file.entry(elf.DT_GNU_HASH), e.file.entry(elf.DT_SYMTAB)
-	if hashEntry.value == 0 {
-		return
-	}
-	hash, first, count := readHashTable(e.file.At(hashEntry.value))
-	symbols := e.file.At(symbolsEntry.value)
+	hash, first, count := readHashTable(e.file.table(elf.DT_GNU_HASH))
+	symbols := e.file.table(elf.DT_SYMTAB)
 	if count == 0 || count*elf.Sym64Size > uint64(len(symbols)) {
 		return
 	}
@@ -69,8 +65,8 @@ func (e *Extension) nameForDladdr(copies []Copy, symbolOf func(Copy, uint32) elf
 	}
 	hash[len(hash)-4] |= isLast
 	hashAt, symbolsAt := e.loadWords(hash).Start, e.loadWords(symbols).Start
-	order.PutUint64(e.content[hashEntry.offset:], hashAt)
-	order.PutUint64(e.content[symbolsEntry.offset:], symbolsAt)
+	order.PutUint64(e.content[e.file.entry(elf.DT_GNU_HASH).offset:], hashAt)
+	order.PutUint64(e.content[e.file.entry(elf.DT_SYMTAB).offset:], symbolsAt)
 }
 
 // readHashTable gives a copy of the table, the first symbol that it has, and how many symbols there are: 0 if it has none.
