@@ -91,6 +91,7 @@ func TestSolver(t *testing.T) {
 		{"..ab..", "..\x34\x12..", []execute.Comparison{numbers(1, 8, 0x6261, 0x1234)}},
 		{"n=1500;", "n=77777;", []execute.Comparison{numbers(1, 4, 1500, 77777)}},
 		{"say hello now", "say goodbye now", []execute.Comparison{texts("hello", "goodbye")}},
+		{"<!x", "<!open", []execute.Comparison{{Kind: execute.Memory, Size: 4, Left: texts("x", "open").Left, Right: texts("x", "open").Right}}},
 		{"abcd", "WXYZ", []execute.Comparison{numbers(1, 2, 0x6261, 0x5857), numbers(2, 2, 0x6463, 0x5a59)}},
 	} {
 		r := Rand(1)

@@ -182,6 +182,10 @@ func (s *Solver) editsFor(g goal, input, coloured []byte) (edits []Edit) {
 		}
 		break
 	}
+	// One byte is everywhere, unless it is the last before the zeros that follow the input.
+	if last := bytes.TrimRight(g.have, "\x00"); len(last) == 1 && len(g.have) > 1 && bytes.HasSuffix(input, last) {
+		edits = append(edits, Edit{len(input) - 1, 1, g.want})
+	}
 	if len(g.have) == 0 || len(edits) == 0 && s.effort[g.key] == 0 && IsText(g.want) && !bytes.Contains(input, g.want) {
 		edits = append(edits, Edit{len(input), 0, g.want})
 	}
