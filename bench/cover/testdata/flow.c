@@ -62,9 +62,9 @@ stop: return value;
 APART static int by_distance(const char *code) {
     static const int table[] = {&&add - &&add, &&never - &&add, &&stop - &&add};
     int value = 1;
-    goto *(&&add + table[*code++ - '0']);
-add: value += sink; goto *(&&add + table[*code++ - '0']);
-never: value = puts("never"); goto *(&&add + table[*code++ - '0']);
+    goto *(&&add + table[*code++ & 3]);
+add: value += sink; goto *(&&add + table[*code++ & 3]);
+never: value = puts("never"); goto *(&&add + table[*code++ & 3]);
 stop: return value;
 }
 

@@ -1,7 +1,6 @@
 package cfg
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/memward/memward/internal/rewrite/x86"
@@ -37,9 +36,11 @@ func (e *explorer) resolveJumps() {
 			e.follow()
 		}
 	}
+	// Any sum can be made of a label, so only the code that is left over shows that one was missed.
+	isIncomplete := len(labels.taken) > 0 && e.hasOrphan()
 	for at, d := range dispatches {
 		jump := &e.steps[e.jumps[at]]
-		if d.bySum && len(labels.distances) == 0 {
+		if d.bySum && len(labels.distances)+len(labels.summed) == 0 || (d.bySum || d.byPointer) && isIncomplete {
 			e.fail("the targets of the jump at %#x are not known", jump.Address)
 		}
 		if jump.leaves = jump.leaves || d.byPointer || d.bySum; d.byPointer && e.noteCallee(jump.Inst) {
@@ -47,6 +48,23 @@ func (e *explorer) resolveJumps() {
 		}
 	}
 	e.keepSlots(dispatches, labels)
+}
+
+// hasOrphan reports whether there is code after a jump or a return to which no path leads.
+func (e *explorer) hasOrphan() bool {
+	for _, s := range e.steps {
+		if s.runsOn || s.Flow.IsCall() {
+			continue
+		}
+		for in, found := s.part.swept(s.End()); found && s.part.uses[in.Address]&read == 0; in, found = s.part.swept(in.End()) {
+			if _, isReached := e.stepAt[in.Address]; isReached || in.Flow == x86.Invalid || in.Flow == x86.Trap {
+				break
+			} else if !in.Is(x86.Padding) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (e *explorer) jumpThrough(jump int32, slots []Slot) {
@@ -64,100 +82,6 @@ func (e *explorer) jumpTo(jump int32, target uint64) {
 	}
 }
 
-// labels is all that a jump whose table was not found may lead to.
-type labels struct {
-	// distances are the entries of the function's relative tables, and strays those of the ones that no jump was seen to use.
-	distances, strays []Slot
-	// pointers are words that are known to hold a label.
-	pointers []Slot
-	// pinned are labels whose address is also kept in some other way. It has to stay as it is, so that it compares equal.
-	pinned map[uint64]bool
-	// loose are the pinned, and the targets of the pointers.
-	loose []uint64
-}
-
-func (e *explorer) findLabels(dispatches []dispatch) labels {
-	l := labels{pinned: map[uint64]bool{}}
-	used, slotted, anyByPointer := map[uint64]bool{}, map[uint64]bool{}, false
-	for _, d := range dispatches {
-		anyByPointer = anyByPointer || d.byPointer
-		for _, t := range d.tables {
-			if !used[t.address] && t.base == 0 {
-				l.pointers = append(l.pointers, e.entries(t)...)
-			}
-			used[t.address] = true
-		}
-	}
-	var addresses []uint64
-	for i := range e.steps {
-		before := len(addresses)
-		addresses = e.appendAddresses(addresses, e.steps[i].Inst)
-		for _, address := range addresses[before:] {
-			if anyByPointer && e.isLabel(address) && !e.steps[i].Is(x86.TouchesMemory) && !e.isDereferenced(int32(i)) {
-				l.pinned[address] = true
-			}
-		}
-	}
-	slices.Sort(addresses)
-	for _, address := range slices.Compact(addresses) {
-		if t := (table{address: address, base: address}); e.leadsInside(t) && len(e.entries(t)) > 1 {
-			delete(l.pinned, address)
-			if l.distances = append(l.distances, e.entries(t)...); !used[address] {
-				l.strays = append(l.strays, e.entries(t)...)
-			}
-		} else if t := (table{address: address}); anyByPointer && !used[address] && e.leadsInside(t) {
-			l.pointers = append(l.pointers, e.entries(t)...)
-		}
-	}
-	for _, slot := range l.pointers {
-		slotted[slot.Offset] = true
-	}
-	for _, part := range e.function.Parts {
-		for _, holder := range part.holders {
-			switch pointer := e.links.Pointers[holder]; {
-			case slotted[pointer.Offset] || !anyByPointer || !e.isLabel(pointer.Value):
-			case e.File.IsFixed(): // it may only look like a pointer
-				l.pinned[pointer.Value] = true
-			default:
-				l.pointers = append(l.pointers, Slot{Offset: pointer.Offset, Target: pointer.Value})
-			}
-		}
-	}
-	l.loose = slices.Sorted(maps.Keys(l.pinned))
-	for _, slot := range l.pointers {
-		l.loose = append(l.loose, slot.Target)
-	}
-	return l
-}
-
-func (e *explorer) isLabel(address uint64) bool {
-	return e.isOwnInstruction(address) && !e.PartAt(address).isEntry(address)
-}
-
-// isDereferenced reports whether the address that a step puts in a register is soon read from, and so is of data.
-func (e *explorer) isDereferenced(i int32) bool {
-	const farthest = 16
-	if o := e.operation(i); o.Operands[0].Kind == x86.InRegister && e.steps[i].Is(x86.TakesAddress) {
-		register := o.Operands[0].Base
-		for range farthest {
-			if !e.steps[i].runsOn || !e.steps[i].part.Has(e.steps[i].End()) {
-				break
-			}
-			i = e.stepAt[e.steps[i].End()]
-			o := e.operation(i)
-			for _, operand := range o.Operands {
-				if operand.Kind == x86.InMemory && o.Name != "lea" && (operand.Base == register || operand.Index == register) {
-					return true
-				}
-			}
-			if o.Writes(register) {
-				break
-			}
-		}
-	}
-	return false
-}
-
 // guess gives a jump each target that it may have besides those of its own tables.
 func (e *explorer) guess(jump int32, d dispatch, l labels) {
 	if e.Import(e.steps[jump].Inst).Name != "" {
@@ -169,6 +93,11 @@ func (e *explorer) guess(jump int32, d dispatch, l labels) {
 	}
 	if d.byPointer {
 		for _, target := range l.loose {
+			e.jumpTo(jump, target)
+		}
+	}
+	if d.bySum || d.byPointer {
+		for _, target := range slices.Concat(l.taken, l.summed) {
 			e.jumpTo(jump, target)
 		}
 	}
@@ -186,8 +115,7 @@ func (e *explorer) keepSlots(dispatches []dispatch, l labels) {
 		}
 	}
 	for _, slot := range slots {
-		_, isReached := e.stepAt[slot.Target]
-		if part := e.PartAt(slot.Target); !isReached || slot.Base == 0 && part.isEntry(slot.Target) {
+		if part := e.PartAt(slot.Target); !e.isJumpedTo(slot.Target) || slot.Base == 0 && part.isEntry(slot.Target) {
 			continue
 		} else if slot.Base == 0 && (l.pinned[slot.Target] || part.uses[slot.Target]&taken != 0) {
 			f.Doors = append(f.Doors, slot.Target)
@@ -195,5 +123,14 @@ func (e *explorer) keepSlots(dispatches []dispatch, l labels) {
 			f.Slots = append(f.Slots, slot)
 		}
 	}
-	f.Doors = slices.AppendSeq(f.Doors, maps.Keys(l.pinned))
+	for label := range l.pinned {
+		if e.isJumpedTo(label) {
+			f.Doors = append(f.Doors, label)
+		}
+	}
+}
+
+func (e *explorer) isJumpedTo(address uint64) bool {
+	i, isReached := e.stepAt[address]
+	return isReached && len(e.steps[i].from) > 0
 }
