@@ -105,8 +105,11 @@ func describePatch(console *console, p cover.Patched, output string) {
 		}
 		console.Warn(report.Count(count, "function") + " left alone, and will be unknown in reports:" + strings.Join(unknown, ""))
 	}
+	if p.Unplaced > 0.2 {
+		console.Warn(fmt.Sprintf("%.0f%% of the code is in no function that was found, and will not be in reports\n  Patch a build that has symbols or unwinding tables", 100*p.Unplaced))
+	}
 	if p.IsSeenLate {
-		console.Warn(output + " lacks the usual start-up code. If dlopen loads it, its dump is made only as the process exits\n  Preload it too, to have it from the start")
+		console.Warn(output + " lacks the usual start-up code. If dlopen loads it, it gets a dump only if it is still loaded as the process exits\n  Preload it too, to have it from the start")
 	}
 }
 
@@ -129,8 +132,9 @@ func coverRunCommand(console *console) *cobra.Command {
 			return err
 		}
 		if dumps <= 0 {
-			console.Warn("no dump was written, so no patched file was loaded\n" +
-				"  Run the output of: memward cover patch. For a library, name its directory in LD_LIBRARY_PATH")
+			console.Warn("no dump was written\n" +
+				"  Run the output of: memward cover patch. For a library, name its directory in LD_LIBRARY_PATH\n" +
+				"  A command that clears the environment has to keep LD_PRELOAD and BCOV_OPTIONS")
 		}
 		return exitCodeError(code)
 	}

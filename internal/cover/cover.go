@@ -22,7 +22,7 @@ import (
 )
 
 // mapVersion changes with the form of a Map, and with what the analysis finds.
-const mapVersion = "cover map 1"
+const mapVersion = "cover map 2"
 
 // Store keeps analyses between commands.
 type Store interface {
@@ -73,6 +73,8 @@ type Patched struct {
 	Probes int
 	// IsSeenLate says that the runtime will not hear when dlopen loads it.
 	IsSeenLate bool
+	// Unplaced is the share of the code that is in no function.
+	Unplaced float64
 }
 
 // Patch writes a copy of a file with probes, and saves the analysis.
@@ -106,5 +108,7 @@ func Patch(ctx context.Context, input, output string, policy probe.Policy, store
 	if err != nil {
 		return Patched{}, fmt.Errorf("cannot write %s: %w\n  Check that its directory is writable, and that the disk has room", output, errors.Unwrap(err))
 	}
-	return Patched{save(plan, store), len(patched.Probes), !file.IsProgram() && !plan.Imports("__gmon_start__")}, nil
+	m := save(plan, store)
+	m.addDebugNames()
+	return Patched{m, len(patched.Probes), !file.IsProgram() && !plan.Imports("__gmon_start__"), plan.Unplaced()}, nil
 }

@@ -83,7 +83,7 @@ func (m *Module) dumpsAt(root string) (found []dumpFile, err error) {
 		return nil, fmt.Errorf("there is no .bcov dump in %s\n  Run the patched file first: memward cover run --dir %s -- PATCHED", root, root)
 	case !slices.ContainsFunc(found, func(d dumpFile) bool { return d.isOurs }):
 		return nil, fmt.Errorf("%s is from another build: its build id is %x, and that of %s is %x\n"+
-			"  Give -i the original of the patched file that wrote it", found[0].path, found[0].id, m.File.Path, m.File.ID)
+			"  No dump there is of this file. Give -i the original of the patched file that wrote it", found[0].path, found[0].id, m.File.Path, m.File.ID)
 	}
 	return found, nil
 }

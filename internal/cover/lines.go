@@ -13,7 +13,11 @@ func (m *Module) Lines() symbol.LineTable {
 	if table := symbol.ReadLineTable(m.File.Path); len(table) > 0 {
 		return table
 	}
-	return symbol.ReadLineTable(symbol.DebugFile(m.File.ID))
+	return symbol.ReadLineTable(m.debugFile())
+}
+
+func (m *Module) debugFile() string {
+	return symbol.FindDebugFile("", m.File.Path, m.File.File, m.File.ID)
 }
 
 // Statements gives those that start in a block.

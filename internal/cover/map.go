@@ -136,7 +136,7 @@ func (m *Map) blockWith(address uint64) (int32, bool) {
 
 // addDebugNames names a stripped file's functions from its separate debug file, if that is installed.
 func (m *Module) addDebugNames() {
-	debug, err := elf.Open(symbol.DebugFile(m.File.ID))
+	debug, err := elf.Open(m.debugFile())
 	if err != nil {
 		return
 	}

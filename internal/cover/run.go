@@ -1,17 +1,13 @@
 package cover
 
 import (
-	"crypto/sha256"
 	_ "embed"
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/memward/memward/internal/atomicfile"
 	"github.com/memward/memward/internal/target"
 )
 
@@ -20,39 +16,7 @@ import (
 var runtimeLibrary []byte
 
 // Runtime gives the path of the library that makes patched files write dumps. The path stays valid.
-func Runtime() (string, error) {
-	cache, err := os.UserCacheDir()
-	// LD_PRELOAD has no way to quote.
-	if err == nil && !strings.ContainsAny(cache, " :") {
-		if path, err := installRuntime(filepath.Join(cache, "memward")); err == nil {
-			return path, nil
-		}
-	}
-	path, err := installRuntime(filepath.Join(os.TempDir(), fmt.Sprint("memward-", os.Geteuid())))
-	if err != nil {
-		return "", fmt.Errorf("cannot write the runtime: %w\n  Set XDG_CACHE_HOME to a writable directory without spaces or colons", err)
-	}
-	return path, nil
-}
-
-func installRuntime(dir string) (string, error) {
-	if err := os.MkdirAll(dir, 0o755); err != nil {
-		return "", err
-	}
-	info, err := os.Lstat(dir)
-	if err != nil {
-		return "", err
-	}
-	if int(info.Sys().(*syscall.Stat_t).Uid) != os.Geteuid() {
-		return "", fmt.Errorf("%s belongs to another user", dir)
-	}
-	sum := sha256.Sum256(runtimeLibrary)
-	path := filepath.Join(dir, fmt.Sprintf("libmemward-cover-%x.so", sum[:8]))
-	if info, err := os.Stat(path); err == nil && info.Size() == int64(len(runtimeLibrary)) {
-		return path, nil
-	}
-	return path, atomicfile.Write(path, runtimeLibrary)
-}
+func Runtime() (string, error) { return target.InstallLibrary("libmemward-cover", runtimeLibrary) }
 
 // Run runs a command with the runtime, and gives its exit code and the number of dumps that appeared in dir meanwhile.
 func Run(args []string, dir string) (exitCode, dumps int, err error) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"debug/dwarf"
 	"debug/elf"
-	"fmt"
 	"path/filepath"
 	"slices"
 
@@ -40,11 +39,6 @@ func (t LineTable) Statements(start, end uint64) (rows []Row) {
 func (t LineTable) firstFrom(address uint64) int {
 	at, _ := slices.BinarySearchFunc(t, address, func(r Row, address uint64) int { return cmp.Compare(r.Address, address) })
 	return at
-}
-
-// DebugFile is where distributions install the debug information of a build.
-func DebugFile(buildID []byte) string {
-	return fmt.Sprintf("/usr/lib/debug/.build-id/%x/%x.debug", buildID[:1], buildID[1:])
 }
 
 // Lines gives the file and line of each address of a module. For many addresses it is far quicker than a [Symbolizer].

@@ -163,7 +163,7 @@ func (b *plainBinary) equip(c *target.Confined, isPatched bool) {
 				preloaded = append(preloaded, pathOf(runtimeFile+1+i))
 			}
 		}
-		c.Path = pathOf(runtimeFile + 1)
+		c.Path, variables = pathOf(runtimeFile+1), append(variables, "MEMWARD_ORIGINAL="+b.copies[0].original)
 		variables = append(variables, "LD_LIBRARY_PATH="+strings.Join(append(filepath.SplitList(getenv("LD_LIBRARY_PATH")), b.ownPaths...), ":"))
 	}
 	for _, variable := range append(variables, target.Preloading(getenv, strings.Join(preloaded, ":"))...) {

@@ -64,7 +64,7 @@ func summary(c *cover.Coverage) []string {
 		lines = append(lines, fmt.Sprintf("Unknown, and not counted: %s with %s.", report.Count(s.UnknownFunctions, "function"), report.Count(s.UnknownBlocks, "block")))
 	}
 	if c.IsLowerBound && s.Blocks.Covered < s.Blocks.All {
-		lines = append(lines, "This is a lower bound, since the policy was all.")
+		lines = append(lines, "This is a lower bound, since a dump is of the policy all.")
 	}
 	return lines
 }

@@ -12,7 +12,7 @@ import (
 func neverReturns(name string) bool {
 	switch name {
 	case "abort", "exit", "_exit", "_Exit", "quick_exit", "pthread_exit", "thrd_exit", "__libc_start_main",
-		"err", "errx", "verr", "verrx", "longjmp", "_longjmp", "siglongjmp", "__longjmp_chk", "__pthread_unwind_next",
+		"longjmp", "_longjmp", "siglongjmp", "__longjmp_chk", "__pthread_unwind_next",
 		"__assert_fail", "__assert_perror_fail", "__assert", "__stack_chk_fail", "__chk_fail", "__fortify_fail",
 		"_Unwind_Resume", "__cxa_throw", "__cxa_rethrow", "__cxa_bad_cast", "__cxa_bad_typeid", "__cxa_call_unexpected",
 		"__cxa_call_terminate", "__cxa_pure_virtual", "__cxa_throw_bad_array_new_length", "_ZSt9terminatev", "_ZSt10unexpectedv",
@@ -61,7 +61,8 @@ func (p *Program) Import(in x86.Inst) elfimage.Import {
 // callee gives the function of this file that a call or a tail call goes to, or 0, and whether that may return.
 func (p *Program) callee(in x86.Inst) (address uint64, mayReturn bool) {
 	imported := p.Import(in)
-	if address = imported.Own; imported.Name == "" && isDirect(in) {
+	// The loader may take another file's function in place of this one's own, so only a name says anything.
+	if imported.Name == "" && isDirect(in) {
 		address = in.Target
 	}
 	return address, !neverReturns(imported.Name) && !p.endless[address]

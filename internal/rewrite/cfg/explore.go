@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/memward/memward/internal/graph"
 	"github.com/memward/memward/internal/rewrite/x86"
@@ -55,6 +56,7 @@ func (p *Program) explore(d *x86.Decoder, f *Function) {
 	e.follow()
 	e.resolveJumps()
 	e.openTakenAddresses()
+	e.refuseTakenOrphans()
 	if f.Problem == "" {
 		e.makeBlocks()
 	}
@@ -115,6 +117,9 @@ func (e *explorer) enter(part *Part) {
 		}
 	}
 	if part.Frame == nil {
+		if strings.HasPrefix(part.Name, "Builtins_") {
+			e.fail("V8 copies its code at %#x to another address", part.Start)
+		}
 		return
 	}
 	var err error
@@ -181,8 +186,19 @@ func (e *explorer) call(i int32) (returns bool) {
 	if s.Flow == x86.Call && s.part.Has(s.Target) && s.Target != s.part.Start && !s.part.isPadding(s.part.Start, s.Target) {
 		e.fail("it calls into its own middle at %#x", s.Address)
 	}
+	if e.growsStack(i) {
+		e.fail("it has a split stack, whose call at %#x does not return to the next instruction", s.Address)
+	}
 	// A compiler ends a function with a call only if that never returns.
 	return e.noteCallee(s.Inst) && !s.part.isPadding(s.End(), s.part.End)
+}
+
+// growsStack knows a call of __morestack, which has no name in a stripped file: it takes a number in r11, and a return follows.
+func (e *explorer) growsStack(call int32) bool {
+	const r11 = 11
+	s := &e.steps[call]
+	next, isSwept := s.part.swept(s.End())
+	return isSwept && next.Flow == x86.Return && s.previous != graph.None && e.operation(s.previous).Writes(r11) && e.operation(s.previous).Operands[1].Kind == x86.Immediate
 }
 
 func (e *explorer) noteCallee(in x86.Inst) (mayReturn bool) {

@@ -1,10 +1,6 @@
 package cfg
 
-import (
-	"slices"
-
-	"github.com/memward/memward/internal/rewrite/x86"
-)
+import "slices"
 
 // mostEdges bounds those of a function's indirect jumps.
 const mostEdges = 1 << 22
@@ -12,8 +8,10 @@ const mostEdges = 1 << 22
 // resolveJumps finds the targets of the indirect jumps. Each new path may bring another table to a jump, so it goes on
 // until nothing changes.
 func (e *explorer) resolveJumps() {
-	if len(e.jumps) == 0 {
-		return
+	for len(e.jumps) == 0 {
+		if e.function.Problem != "" || !e.adoptOrphans() {
+			return
+		}
 	}
 	e.edges, e.tables = map[[2]int32]bool{}, map[table][]Slot{}
 	var dispatches []dispatch
@@ -33,11 +31,13 @@ func (e *explorer) resolveJumps() {
 			for at, d := range dispatches {
 				e.guess(e.jumps[at], d, labels)
 			}
-			e.follow()
+			if e.follow(); known == len(e.edges) && len(labels.taken) == 0 && e.adoptOrphans() {
+				known = -1
+			}
 		}
 	}
 	// Any sum can be made of a label, so only the code that is left over shows that one was missed.
-	isIncomplete := len(labels.taken) > 0 && e.hasOrphan()
+	isIncomplete := len(labels.taken) > 0 && len(e.orphans()) > 0
 	for at, d := range dispatches {
 		jump := &e.steps[e.jumps[at]]
 		if d.bySum && len(labels.distances)+len(labels.summed) == 0 || (d.bySum || d.byPointer) && isIncomplete {
@@ -48,23 +48,6 @@ func (e *explorer) resolveJumps() {
 		}
 	}
 	e.keepSlots(dispatches, labels)
-}
-
-// hasOrphan reports whether there is code after a jump or a return to which no path leads.
-func (e *explorer) hasOrphan() bool {
-	for _, s := range e.steps {
-		if s.runsOn || s.Flow.IsCall() {
-			continue
-		}
-		for in, found := s.part.swept(s.End()); found && s.part.uses[in.Address]&read == 0; in, found = s.part.swept(in.End()) {
-			if _, isReached := e.stepAt[in.Address]; isReached || in.Flow == x86.Invalid || in.Flow == x86.Trap {
-				break
-			} else if !in.Is(x86.Padding) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 func (e *explorer) jumpThrough(jump int32, slots []Slot) {

@@ -23,7 +23,14 @@ func (p *Program) findParts(ctx context.Context, symbols []elfimage.Symbol) {
 	for fresh := slices.Concat(p.addParts(framed), p.addParts(sized)); ctx.Err() == nil; starts = nil {
 		p.each(ctx, len(fresh), func(d *x86.Decoder, i int) { p.sweep(d, fresh[i]) })
 		for _, part := range fresh {
-			starts = part.appendDestinations(starts)
+			if starts = part.appendDestinations(starts); part.Has(p.File.Entry) {
+				// Among them is main, which nothing calls.
+				for _, in := range part.Sweep {
+					if !in.Is(x86.TouchesMemory) {
+						starts = p.appendAddresses(starts, in)
+					}
+				}
+			}
 		}
 		if fresh = p.addParts(p.measure(starts)); len(fresh) == 0 {
 			break
@@ -69,13 +76,17 @@ func (p *Program) sweep(d *x86.Decoder, part *Part) {
 	part.Sweep = make([]x86.Inst, 0, len(code)/4+1)
 	for at := part.Start; at < part.End; {
 		in := d.Decode(code[at-part.Start:], at)
+		// glibc skips a lock prefix when it has one thread. The copy does as well with it.
+		if next := in.End() - part.Start; in.Flow == x86.Branch && in.Target == in.End()+1 && next < uint64(len(code)) && code[next] == x86.LockPrefix {
+			in.Target--
+		}
 		part.Sweep, at = append(part.Sweep, in), in.End()
 	}
 }
 
 // appendDestinations adds where the part's calls and jumps go outside it. Data can look like a short jump.
 func (part *Part) appendDestinations(list []uint64) []uint64 {
-	doubtful := slices.ContainsFunc(part.Sweep, func(in x86.Inst) bool { return in.Flow == x86.Invalid })
+	doubtful := part.hasInvalid()
 	for _, in := range part.Sweep {
 		if isDirect(in) && !part.Has(in.Target) && (in.Length >= x86.JumpLength || part.Frame == nil && !doubtful) {
 			list = append(list, in.Target)

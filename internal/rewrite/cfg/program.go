@@ -223,3 +223,15 @@ func (p *Program) IsReferenced(r elfimage.Range) bool {
 	i, _ := slices.BinarySearch(p.referenced, r.Start)
 	return i < len(p.referenced) && p.referenced[i] < r.End
 }
+
+// Unplaced is the share of the code that is in no function.
+func (p *Program) Unplaced() float64 {
+	var all, placed uint64
+	for _, code := range p.File.Code {
+		all += code.End - code.Start
+	}
+	for _, part := range p.Parts {
+		placed += elfimage.Align(part.End-part.Start, 16)
+	}
+	return 1 - float64(min(placed, all))/float64(max(all, 1))
+}

@@ -1,6 +1,9 @@
 // Package x86 decodes x86-64 instructions with Zydis, which it loads at run time, and encodes the few that patching adds.
 package x86
 
+// LockPrefix makes an instruction atomic.
+const LockPrefix = 0xf0
+
 // Flow says where control goes after an instruction.
 type Flow uint8
 

@@ -11,6 +11,28 @@ static int add_patched(struct dl_phdr_info *info, size_t size, void *unused) {
     return 0;
 }
 
+// A program that looks for its own file is to find the original, and what is beside that. For other paths this is null.
+static const char *own_path(const char *path) {
+    static const char *original;
+    if (!original) original = getenv("MEMWARD_ORIGINAL");
+    return path && !strcmp(path, "/proc/self/exe") ? original : NULL;
+}
+
+VISIBLE ssize_t readlink(const char *path, char *buffer, size_t size) {
+    const char *own = own_path(path);
+    if (!own) return readlinkat(AT_FDCWD, path, buffer, size);
+    size = strnlen(own, size);
+    memcpy(buffer, own, size);
+    return size;
+}
+
+VISIBLE char *realpath(const char *path, char *resolved) {
+    __typeof__(realpath) *next = dlvsym(RTLD_NEXT, "realpath", "GLIBC_2.3");
+    return next(own_path(path) ?: path, resolved);
+}
+
+VISIBLE char *__realpath_chk(const char *path, char *resolved, size_t size) { return realpath(path, resolved); }
+
 typedef int main_function(int, char **, char **);
 static main_function *own_main;
 
@@ -19,6 +41,8 @@ static int serve_main(int argc, char **argv, char **unused) {
     const char *users = getenv("MEMWARD_USERS_PRELOAD");
     if (users && *users) setenv("LD_PRELOAD", users, 1);
     else unsetenv("LD_PRELOAD");
+    own_path(""); // while it is in the environment
+    unsetenv("MEMWARD_ORIGINAL");
     if (join_memward()) {
         dl_iterate_phdr(add_patched, NULL);
         serve_program(getenv("MEMWARD_INPUT"));

@@ -77,5 +77,6 @@ static const char *locate(const void *address, uintptr_t *offset) {
     if (!dladdr1(address, &info, (void **)&module, RTLD_DL_LINKMAP) || !module) module = _r_debug.r_map;
     *offset = (uintptr_t)address - (module ? module->l_addr : 0);
     if (module && module->l_name[0]) return module->l_name;
-    return readlink("/proc/self/exe", program, sizeof program - 1) > 0 ? program : "";
+    // Not readlink, which the preloaded runtime answers with the original.
+    return readlinkat(AT_FDCWD, "/proc/self/exe", program, sizeof program - 1) > 0 ? program : "";
 }
