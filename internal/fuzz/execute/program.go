@@ -42,9 +42,9 @@ type Program struct {
 }
 
 type marks struct {
-	isOurs, isAFL, isScript, isHarness bool
-	hasLeakSanitizer                   bool
-	aflPersistent, aflDeferred         bool
+	isOurs, isAFL, isScript, isHarness, isLibFuzzer bool
+	hasLeakSanitizer                                bool
+	aflPersistent, aflDeferred                      bool
 }
 
 // Inspect finds a command's program. A wrapper such as env is known by the program among its arguments.
@@ -63,7 +63,7 @@ func Inspect(args []string, dir string, memoryLimit int64) (*Program, error) {
 			p.marks, p.file = wrapped, arg
 		}
 	}
-	if p.found, err = os.Stat(p.file); err == nil && !p.Instrumented() && !p.isHarness {
+	if p.found, err = os.Stat(p.file); err == nil && !p.Instrumented() && !p.isLibFuzzer {
 		p.binary, err = newPlainBinary(p.hasLeakSanitizer)
 	}
 	return p, err
@@ -93,7 +93,7 @@ func marksOf(path string) marks {
 	ours := has("##MEMWARD_FUZZ_RUNTIME##")
 	return marks{
 		isOurs: ours, isAFL: !ours && has("__AFL_SHM_ID"), isScript: bytes.HasPrefix(content, []byte("#!")),
-		isHarness: !ours && has("LLVMFuzzerTestOneInput"), hasLeakSanitizer: has("LeakSanitizer") || has("libasan.so"),
+		isHarness: !ours && has("LLVMFuzzerTestOneInput"), isLibFuzzer: !ours && has("ERROR: libFuzzer: "), hasLeakSanitizer: has("LeakSanitizer") || has("libasan.so"),
 		aflPersistent: has("##SIG_AFL_PERSISTENT##"), aflDeferred: has("##SIG_AFL_DEFER_FORKSRV##"),
 	}
 }
