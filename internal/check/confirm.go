@@ -69,7 +69,9 @@ func (o *outcome) admit(seen sighting, scanned int, files *sources) int {
 		}
 		at += scanned
 	}
-	findings[at].Status = finding.Confirmed
+	if findings[at].Status != finding.Confirmed {
+		findings[at].Status = f.Status
+	}
 	findings[at].Evidence = withEvidence(findings[at].Evidence, f.Evidence[0])
 	return at
 }
@@ -87,6 +89,9 @@ func withEvidence(all []finding.Evidence, more finding.Evidence) []finding.Evide
 	}
 	all[at].Count += more.Count
 	all[at].Bytes += more.Bytes
+	if all[at].Growth != nil && more.Growth != nil {
+		all[at].Growth, all[at].Note = new(all[at].Growth.Plus(*more.Growth)), cmp.Or(all[at].Note, more.Note)
+	}
 	return all
 }
 

@@ -17,9 +17,6 @@ import (
 	"github.com/memward/memward/internal/workspace"
 )
 
-// longestCommand is how many characters of a command line name it.
-const longestCommand = 120
-
 // Execution is a program to run, whose sanitizer reports become findings.
 type Execution struct {
 	Settings *settings.Settings
@@ -55,7 +52,7 @@ func Execute(ctx context.Context, e Execution) (finding.Report, error) {
 
 // newVerdict finds what is wrong with the set-up before anything is run.
 func (e Execution) newVerdict() (*verdict, error) {
-	if err := spareInputs(e.Destination, e.Settings, e.Args[:1]); err != nil {
+	if err := spareInputs(e.Destination, e.Settings, e.Args[:min(1, len(e.Args))]); err != nil {
 		return nil, err
 	}
 	warnOfMissingBaseline(e.Settings, e.Observer)
@@ -98,7 +95,7 @@ func (v *verdict) read(result target.Result) {
 	}
 	v.latest = commandRuns{
 		Key:    fmt.Sprintf("%x", workspace.KeyOf(append([]string{v.Dir, target.Format(v.Options)}, v.Args...)...)),
-		Latest: finding.Run{Command: commandName(v.Args), ExitCode: result.ExitCode, Reports: len(reports)},
+		Latest: finding.Run{Command: target.CommandName(v.Args), ExitCode: result.ExitCode, Reports: len(reports)},
 	}
 	for _, f := range crash.Findings(reports) {
 		v.latest.Sightings = append(v.latest.Sightings, sightingOf(f, v.latest.Latest.Command, v.files))
@@ -164,12 +161,4 @@ func (v *verdict) report(ctx context.Context, w *workspace.Workspace, all *outco
 		o.Report.Findings = append(o.Report.Findings, f)
 	}
 	return o.without(v.accepted), nil
-}
-
-func commandName(args []string) string {
-	name := []rune(strings.Join(args, " "))
-	if len(name) > longestCommand {
-		return string(name[:longestCommand]) + "..."
-	}
-	return string(name)
 }

@@ -60,7 +60,7 @@ func (v *verdict) concludeFuzzing(ctx context.Context, o fuzz.Outcome, completed
 func (v *verdict) readBugs(o fuzz.Outcome, paths ...string) {
 	v.latest = commandRuns{
 		Key:    fmt.Sprintf("%x", workspace.KeyOf(slices.Concat([]string{v.Dir, "fuzz"}, paths, []string{"--"}, v.Args)...)),
-		Latest: finding.Run{Command: commandName(v.Args), Fuzzing: &o.Fuzzing},
+		Latest: finding.Run{Command: target.CommandName(v.Args), Fuzzing: &o.Fuzzing},
 	}
 	for _, bug := range o.Bugs {
 		v.latest.Latest.Reports += int(bug.Count)

@@ -81,7 +81,8 @@ func rootCommand(console *console) *cobra.Command {
 	root.SetVersionTemplate("memward {{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlag)
 	root.AddCommand(scanCommand(console), compilerCommand(console, "cc", "C"), compilerCommand(console, "c++", "C++"),
-		guardCommand(console), runCommand(console), fuzzCommand(console), coverCommand(console), reportCommand(console), baselineCommand(console), doctorCommand(), versionCommand())
+		guardCommand(console), runCommand(console), fuzzCommand(console), coverCommand(console), watchCommand(console),
+		reportCommand(console), baselineCommand(console), doctorCommand(), versionCommand())
 	return root
 }
 

@@ -57,7 +57,7 @@ func (c *console) Progress(stage string, done, total int) {
 	c.drawn = time.Now()
 }
 
-// panel shows rows in place of the bar. They are cut to the terminal's width, since wrapped ones could not be erased.
+// panel shows rows in place of the bar.
 func (c *console) panel(rows []string) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -67,8 +67,7 @@ func (c *console) panel(rows []string) {
 	}
 	rows = rows[:min(len(rows), max(1, height-1))]
 	for i, row := range rows {
-		glyphs := []rune(report.Printable(row))
-		rows[i] = string(glyphs[:min(len(glyphs), width-1)])
+		rows[i] = fit(row, width)
 	}
 	fmt.Fprint(c.out, c.erasure()+strings.Join(rows, "\n"))
 	c.drawn, c.above = time.Now(), len(rows)-1

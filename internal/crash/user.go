@@ -94,3 +94,6 @@ func Common(samples []Stack) Stack {
 	}
 	return common
 }
+
+// IsSystemModule reports whether a file is the loader, or the library of a language or a sanitizer.
+func IsSystemModule(path string) bool { return systemModule().MatchString(path) }

@@ -109,6 +109,8 @@ type Evidence struct {
 	// Message and Trace are the tool's own account of what it saw.
 	Message string `json:"message,omitempty"`
 	Trace   []Step `json:"trace,omitempty"`
+	// Growth is set by watch, whose Bytes are an estimate.
+	Growth *Growth `json:"growth,omitempty"`
 }
 
 // Finding is one bug.

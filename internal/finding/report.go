@@ -52,6 +52,8 @@ type Run struct {
 	Reports int `json:"reports"`
 	// Fuzzing is set if the command was given inputs by fuzz.
 	Fuzzing *Fuzzing `json:"fuzzing,omitempty"`
+	// Watching is set if it was watched.
+	Watching *Watching `json:"watching,omitempty"`
 }
 
 // Fuzzing says how much of a program was tried. The edges are 0 for a replay of files.
@@ -105,6 +107,10 @@ func (r Report) WithPaths(rename func(string) string) Report {
 			e.Trace = edited(e.Trace, func(s *Step) { move(&s.Location) })
 			if e.Input != "" {
 				e.Input = rename(e.Input)
+			}
+			if e.Growth != nil && e.Growth.Profile != "" {
+				e.Growth = new(*e.Growth)
+				e.Growth.Profile = rename(e.Growth.Profile)
 			}
 		})
 	})

@@ -11,6 +11,8 @@ import (
 func (p page) sightings(f finding.Finding) {
 	for _, evidence := range f.Evidence {
 		switch {
+		case evidence.Growth != nil:
+			p.growth(evidence, f)
 		case tellsMore(evidence, f):
 			p.line("  %s: %s", p.paint(bold, describeSighting(evidence)), Printable(evidence.Message))
 			p.trace(evidence.Trace)
@@ -32,6 +34,9 @@ func tellsMore(evidence finding.Evidence, f finding.Finding) bool {
 }
 
 func describeSighting(evidence finding.Evidence) string {
+	if g := evidence.Growth; g != nil {
+		return fmt.Sprintf("predicted by watch in '%s' (process %d), with probability %.2f", evidence.Command, g.Process, g.Probability)
+	}
 	amount := Count(int(evidence.Count), "time")
 	if evidence.Bytes > 0 {
 		amount = Count(int(evidence.Bytes), "byte") + " in " + Count(int(evidence.Count), "block")
@@ -55,6 +60,9 @@ func describeRuns(runs []finding.Run) string {
 	if len(runs) == 1 && runs[0].Fuzzing != nil {
 		return describeFuzzing(runs[0].Command, *runs[0].Fuzzing)
 	}
+	if len(runs) == 1 && runs[0].Watching != nil {
+		return describeWatching(runs[0].Command, *runs[0].Watching)
+	}
 	reports := 0
 	for _, run := range runs {
 		reports += run.Reports
@@ -62,6 +70,9 @@ func describeRuns(runs []finding.Run) string {
 	origin := Count(len(runs), "command")
 	if len(runs) == 1 {
 		origin = fmt.Sprintf("'%s', which exited with %d", runs[0].Command, runs[0].ExitCode)
+	}
+	if slices.ContainsFunc(runs, func(r finding.Run) bool { return r.Watching != nil }) {
+		return Count(reports, "report") + " from " + origin
 	}
 	return Count(reports, "sanitizer report") + " from " + origin
 }

@@ -102,6 +102,9 @@ func sarifResult(f finding.Finding) object {
 			flow["message"] = sarifMessage(describeSighting(evidence) + ": " + evidence.Message)
 			flows = append(flows, flow)
 		}
+		if evidence.Growth != nil {
+			result["message"] = sarifMessage(f.Message + ": " + describeGrowth(*evidence.Growth))
+		}
 	}
 	if flows != nil {
 		result["codeFlows"] = flows

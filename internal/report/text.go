@@ -58,6 +58,15 @@ func writeText(w io.Writer, r finding.Report, o Options) error {
 	return p.out.Flush()
 }
 
+// Describe gives one finding as plain text.
+func Describe(f finding.Finding, o Options) string {
+	var text strings.Builder
+	p := page{out: bufio.NewWriter(&text)}
+	p.finding(finding.Report{Findings: []finding.Finding{f}}.WithPaths(o.Path).Findings[0])
+	_ = p.out.Flush() // a Builder never fails
+	return text.String()
+}
+
 func (p page) finding(f finding.Finding) {
 	tone := yellow
 	if f.Severity == finding.High {

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"github.com/dustin/go-humanize"
 
 	"github.com/memward/memward/internal/spelling"
 )
@@ -45,6 +46,7 @@ type Settings struct {
 	MemoryLimit int64
 	Guard       Guard
 	Fuzz        Fuzz
+	Watch       Watch
 
 	// Exclude holds path patterns, which start from ExcludeRoot.
 	Exclude     []string
@@ -111,12 +113,12 @@ func Options() []Option {
 			set: func(s *Settings, v value) error { s.Clang = program(v); return nil }},
 		{Name: "z3", Help: "solve with `PROGRAM`", userOnly: true,
 			set: func(s *Settings, v value) error { s.Z3 = program(v); return nil }},
-	}, GuardOptions(), FuzzOptions())
+	}, GuardOptions(), FuzzOptions(), WatchOptions())
 }
 
 // Load resolves the settings for a command run in dir. Flags holds the values given, by option name.
 func Load(dir string, flags map[string][]string, getenv func(string) string) (*Settings, error) {
-	s := &Settings{Format: "text", Loops: 2, Search: "mpc", Jobs: runtime.GOMAXPROCS(0), CacheBytes: 1 << 30, Guard: Guard{Level: GuardSound}, Fuzz: defaultFuzz()}
+	s := &Settings{Format: "text", Loops: 2, Search: "mpc", Jobs: runtime.GOMAXPROCS(0), CacheBytes: 1 << 30, Guard: Guard{Level: GuardSound}, Fuzz: defaultFuzz(), Watch: defaultWatch()}
 	s.locate(dir)
 	if s.File != "" {
 		if err := s.readFile(); err != nil {
@@ -173,6 +175,19 @@ func setMemoryLimit(s *Settings, v value) error {
 		}
 	}
 	return fmt.Errorf("cannot use '%s'\n  Give a size in megabytes or gigabytes, such as 512M or 1.5G", v.text())
+}
+
+// parseSize takes bytes, or such as 512K and 2MiB.
+func parseSize(v value, least, most int64) (int64, error) {
+	text := strings.TrimSuffix(strings.TrimSuffix(strings.ToUpper(strings.TrimSpace(v.text())), "B"), "I")
+	if strings.ContainsAny(text, "KMGT") {
+		text += "iB"
+	}
+	size, err := humanize.ParseBytes(text)
+	if err != nil || size < uint64(least) || size > uint64(most) {
+		return 0, fmt.Errorf("cannot use '%s'\n  Give a size from %s to %s, such as 2M", v.text(), humanize.IBytes(uint64(least)), humanize.IBytes(uint64(most)))
+	}
+	return int64(size), nil
 }
 
 func parseChoice(v value, what string, choices ...string) (string, error) {

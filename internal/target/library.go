@@ -16,6 +16,10 @@ func InstallLibrary(name string, content []byte) (string, error) {
 	sum := sha256.Sum256(content)
 	name = fmt.Sprintf("%s-%x.so", name, sum[:8])
 	cache, err := os.UserCacheDir()
+	// A service that root starts may become another user, who cannot read root's home.
+	if os.Geteuid() == 0 && os.Getenv("XDG_CACHE_HOME") == "" {
+		cache, err = "/var/cache", nil
+	}
 	// LD_PRELOAD has no way to quote.
 	if err == nil && !strings.ContainsAny(cache, " :") {
 		if path, err := install(filepath.Join(cache, "memward"), name, content); err == nil {

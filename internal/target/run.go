@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -79,18 +80,22 @@ func attend(args, variables []string, signals <-chan os.Signal, poll func()) (Re
 			poll()
 		case received := <-signals:
 			interrupted = true
-			forward(received, cmd.Process)
+			Forward(received, cmd.Process)
 		case err := <-ended:
 			if cmd.ProcessState == nil {
 				return Result{}, fmt.Errorf("cannot wait for %s: %w", args[0], err)
 			}
-			result := Result{ExitCode: cmd.ProcessState.ExitCode(), Completed: !interrupted}
-			if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-				result.ExitCode, result.Completed = 128+int(status.Signal()), false
-			}
-			return result, nil
+			return Result{ExitCode: ExitCode(cmd.ProcessState), Completed: !interrupted && cmd.ProcessState.Exited()}, nil
 		}
 	}
+}
+
+// ExitCode is 128 plus the signal's number if one killed the process.
+func ExitCode(state *os.ProcessState) int {
+	if state != nil && !state.Exited() {
+		return 128 + int(state.Sys().(syscall.WaitStatus).Signal())
+	}
+	return state.ExitCode()
 }
 
 // ExplainStart says why a program could not be started, and what to do.
@@ -108,4 +113,14 @@ func ExplainStart(program string, err error) error {
 		err = errors.Unwrap(err)
 	}
 	return fmt.Errorf("cannot start %s: %w\n  %s", program, err, advice)
+}
+
+// CommandName is a command line, cut to a length that reports can show.
+func CommandName(args []string) string {
+	const longest = 120
+	name := []rune(strings.Join(args, " "))
+	if len(name) > longest {
+		return string(name[:longest]) + "..."
+	}
+	return string(name)
 }

@@ -22,8 +22,8 @@ func Signals() (received <-chan os.Signal, release func()) {
 	return signals, func() { signal.Stop(signals) }
 }
 
-// forward passes a signal on, unless it is a key's: the terminal sends those to the program too.
-func forward(received os.Signal, process *os.Process) {
+// Forward passes a signal on, unless it is a key's: the terminal sends those to the program too.
+func Forward(received os.Signal, process *os.Process) {
 	if (received == syscall.SIGINT || received == syscall.SIGQUIT) && inForeground() {
 		return
 	}

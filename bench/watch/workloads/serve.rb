@@ -1,0 +1,12 @@
+# Each line gives how many requests to hold, how many entries to cache, and how much work to do.
+queue, cache, pool, number = [], [], [], 0
+STDIN.each_line do |line|
+  held, wanted, work = line.split.map(&:to_i)
+  work.times do |i|
+    words = "get /item/#{number += 1} #{'x' * (i * 9 % 900)}".scan(/\S+/).map(&:upcase)
+    queue << {id: number, text: words.join(","), copy: Marshal.dump(words), buffer: pool.pop || Array.new(100, 0)}
+  end
+  pool << queue.shift[:buffer] while queue.size > held
+  cache << "v" * 800 while cache.size < wanted
+  cache[rand(cache.size)] = number.to_s.rjust(800) unless cache.empty?
+end

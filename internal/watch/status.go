@@ -1,0 +1,49 @@
+package watch
+
+import (
+	"time"
+
+	"github.com/memward/memward/internal/crash"
+	"github.com/memward/memward/internal/watch/event"
+	"github.com/memward/memward/internal/watch/sites"
+)
+
+// TopSites is how many a Status has.
+const TopSites = 20
+
+// Status is a watch at one moment.
+type Status struct {
+	event.Header
+	sites.Totals
+	Elapsed time.Duration
+	// Watched counts the processes that live, and Leaks the verdicts.
+	Watched, Leaks int
+	Rows           []Row
+}
+
+// Row is a site with the names of its calls.
+type Row struct {
+	sites.Row
+	Calls crash.Stack
+}
+
+func (s *session) status() Status {
+	status := Status{Header: s.header, Totals: s.judge.Totals, Elapsed: s.elapsed(), Watched: s.judge.Watched(), Leaks: len(s.judge.Verdicts)}
+	for _, row := range s.judge.Top(TopSites) {
+		status.Rows = append(status.Rows, Row{Row: row})
+	}
+	return status
+}
+
+func (s *session) show(statuses <-chan Status) {
+	for status := range statuses {
+		var all []*event.Stack
+		for _, row := range status.Rows {
+			all = append(all, row.Stack)
+		}
+		for i, calls := range s.namer.Names(all...) {
+			status.Rows[i].Calls = calls
+		}
+		s.Show(status)
+	}
+}
