@@ -1,7 +1,8 @@
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := .tools/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 
-PRELOADS := internal/cover/runtime/dump.so internal/fuzz/instrument/runtime/preload.so
+PRELOADS := internal/cover/runtime/dump.so internal/fuzz/instrument/runtime/preload.so \
+	internal/watch/preload/runtime/sample.so internal/watch/preload/runtime/drop.so internal/watch/probes/bpf/probes.o
 
 # scripts/setup puts a Go here when the machine's is too old.
 export PATH := $(CURDIR)/.tools/go/bin:$(PATH)
@@ -36,9 +37,9 @@ lint: $(GOLANGCI) ## Run golangci-lint and go vet on all code
 	env $(GOLANGCI) run ./...
 	$(GO) vet ./...
 
-generated: ## Build the preloaded libraries again, and fail if the committed ones differ
+generated: ## Build the preloaded libraries and the eBPF programs again, and fail if the committed ones differ
 	@before=$$(cksum $(PRELOADS)) && $(GO) generate ./... && test "$$before" = "$$(cksum $(PRELOADS))" || \
-		{ echo 'A preloaded library did not match its source. Commit the new one.' >&2; exit 1; }
+		{ echo 'A generated file did not match its source. Commit the new one.' >&2; exit 1; }
 
 clean: ## Remove bin/ and the tools fetched into .tools/
 	rm -rf bin .tools

@@ -11,6 +11,8 @@ import (
 	"github.com/memward/memward/internal/llvm"
 	"github.com/memward/memward/internal/rewrite/x86"
 	"github.com/memward/memward/internal/settings"
+	"github.com/memward/memward/internal/watch/probes"
+	"github.com/memward/memward/internal/watch/train"
 	"github.com/memward/memward/internal/workspace"
 )
 
@@ -33,7 +35,7 @@ func Doctor(ctx context.Context, s *settings.Settings) []Trial {
 	clang.Err = tryToolchain(ctx, s.Clang, &clang, &library)
 	z3.Detail, z3.Err = tryZ3(ctx, s.Z3)
 	store.Err = tryWorkspace(ctx, *s)
-	return []Trial{clang, library, z3, tryZydis(), store}
+	return []Trial{clang, library, z3, tryZydis(), tryBPF(), tryLightGBM(s.Watch.LightGBM), store}
 }
 
 // tryToolchain compiles a program, then reads it. It returns clang's error.
@@ -80,6 +82,21 @@ func tryZydis() Trial {
 		}
 	}
 	return Trial{Name: "Zydis", Detail: "decodes x86-64, for cover and for fuzzing plain binaries", Err: err, IsOptional: true}
+}
+
+func tryBPF() Trial {
+	kernel, err := probes.Load()
+	if err == nil {
+		kernel.Close()
+	} else {
+		err = fmt.Errorf("%w\n  Without it, watch needs its runtime preloaded, and uses shared memory", err)
+	}
+	return Trial{Name: "eBPF", Detail: "loads the programs of watch", Err: err, IsOptional: true}
+}
+
+func tryLightGBM(path string) Trial {
+	_, err := train.OpenLightGBM(path)
+	return Trial{Name: "LightGBM", Detail: "trains models, for watch train", Err: err, IsOptional: true}
 }
 
 // tryWorkspace writes to the workspace. It leaves no new one behind, since that would mark a project's root.

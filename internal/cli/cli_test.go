@@ -35,17 +35,24 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("CLANG", toolchain.Clang)
 			env.Setenv("EXAMPLES", examples)
+			env.Setenv("LIGHTGBM", filepath.Join(examples, "../.tools/lightgbm/lib/lib_lightgbm.so"))
 			// It stops the search for a workspace from leaving the test's directory.
 			return os.Mkdir(filepath.Join(env.WorkDir, ".memward"), 0o777)
 		},
 		Condition: func(name string) (bool, error) {
-			if name != "userns" {
-				return false, errors.New("unknown condition")
+			switch name {
+			case "userns":
+				return exec.Command("unshare", "-rm", "true").Run() == nil, nil
+			case "ebpf":
+				return permitsBPF(), nil
 			}
-			return exec.Command("unshare", "-rm", "true").Run() == nil, nil
+			return false, errors.New("unknown condition")
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits":                   exits,
+			"await":                   await,
+			"webhook":                 webhook,
+			"fetch":                   fetch,
 			"follows-schema":          follows(t, "report"),
 			"follows-coverage-schema": follows(t, "coverage"),
 		},

@@ -16,7 +16,7 @@ func doctorCommand() *cobra.Command {
 		Short: "Try each tool that memward needs, and say how to install what is missing",
 		Args:  cobra.NoArgs,
 	}
-	addSettings(cmd, "clang", "z3", "workspace")
+	addSettings(cmd, "clang", "z3", "lightgbm", "workspace")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		s, _, err := loadSettings(cmd)
 		if err != nil {

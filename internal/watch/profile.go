@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"math"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -50,7 +49,7 @@ func (s *session) saveProfile(path string, heap []sites.Holding) error {
 	if err := p.Write(&content); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+	if err := makeRoom(filepath.Dir(path)); err != nil {
 		return err
 	}
 	return atomicfile.Write(path, content.Bytes())

@@ -41,7 +41,7 @@ type job struct {
 
 // take is for the judge's goroutine.
 func (r *responder) take(v *sites.Verdict) {
-	r.profiles[v.Site] = filepath.Join(r.Dir, fmt.Sprintf("heap-%016x.pb.gz", v.Site))
+	r.profiles[v.Site] = filepath.Join(r.Dir, profileName(v.Site))
 	r.jobs <- job{r.account(), slices.Index(r.judge.Verdicts, v), r.judge.Heap(v.Process)}
 }
 
@@ -132,7 +132,7 @@ func (r *responder) signal(ctx context.Context, leak Leak) error {
 	if ctx.Err() != nil {
 		return errors.New("the watch has ended")
 	}
-	id, path := process.ID(leak.Process), filepath.Join(r.Dir, fmt.Sprintf("stack-%016x-%d.txt", leak.Site, leak.Process))
+	id, path := process.ID(leak.Process), filepath.Join(r.Dir, snapshotName(leak.Site, leak.Process))
 	if !alarm.Stops(r.Signal) {
 		ctx, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/dmitryikh/leaves"
@@ -57,7 +59,7 @@ func Format(window int, trees string) string { return fmt.Sprintf(heading, versi
 
 // Parse reads what Format gives. Its errors follow the file's name.
 func Parse(text string) (m sites.Model, err error) {
-	text = strings.ReplaceAll(text, "\r\n", "\n")
+	text = strings.TrimPrefix(strings.ReplaceAll(text, "\r\n", "\n"), "\ufeff")
 	var found int
 	_, err = fmt.Sscanf(text, heading, &found, &m.Window)
 	_, trees, _ := strings.Cut(text, "\n")
@@ -70,6 +72,8 @@ func Parse(text string) (m sites.Model, err error) {
 		return m, errors.New("has other features than memward's")
 	case !strings.Contains(trees, "\nend of trees\n"):
 		return m, errors.New("is cut off")
+	case !areSound(trees):
+		return m, errors.New("is damaged: its trees do not hold together")
 	}
 	defer func() {
 		if fault := recover(); fault != nil {
@@ -83,4 +87,32 @@ func Parse(text string) (m sites.Model, err error) {
 	}
 	m.Predict = func(f *sites.Features) float64 { return forest.PredictSingle(f[:], 0) }
 	return m, nil
+}
+
+// areSound checks what leaves would find out only as it predicts: that each split has a feature, and leads on or to a leaf.
+func areSound(text string) bool {
+	trees := strings.Split(text, "\nTree=")[1:]
+	for _, tree := range trees {
+		fields := map[string][]string{}
+		tree, _, _ = strings.Cut(tree, "\n\n")
+		for line := range strings.Lines(tree) {
+			name, values, _ := strings.Cut(line, "=")
+			fields[name] = strings.Fields(values)
+		}
+		count := len(fields["leaf_value"])
+		all := func(name string, holds func(split, n int) bool) bool {
+			for split, word := range fields[name] {
+				if n, err := strconv.Atoi(word); err != nil || !holds(split, n) {
+					return false
+				}
+			}
+			return len(fields[name]) == count-1
+		}
+		isChild := func(split, n int) bool { return n > split && n < count-1 || n < 0 && ^n < count }
+		if !slices.Equal(fields["num_leaves"], []string{strconv.Itoa(count)}) || !all("left_child", isChild) || !all("right_child", isChild) ||
+			!all("split_feature", func(_, n int) bool { return n >= 0 && n < sites.FeatureCount }) {
+			return false
+		}
+	}
+	return len(trees) > 0
 }
