@@ -52,7 +52,7 @@ func collect(ctx context.Context, args []string, scratch string, out io.Writer) 
 				fmt.Fprintln(out, "recording", path)
 				if err := l.record(ctx, p, s, labels, time.Duration(*epochs)*epoch, path); err != nil {
 					os.Remove(path)
-					return err
+					return fmt.Errorf("%s: %w", path, err)
 				}
 				return nil
 			})
@@ -82,7 +82,7 @@ func (l lab) record(ctx context.Context, p program, s scenario, labels string, l
 		_ = j.Process.Signal(syscall.SIGTERM) // it may have failed, which wait tells
 	}
 	// A program that cannot keep up is stopped before its input ends.
-	if errors.Is(err, syscall.EPIPE) && time.Since(began) > length {
+	if (errors.Is(err, syscall.EPIPE) || errors.Is(err, syscall.ECONNRESET)) && time.Since(began) > length {
 		err = nil
 	}
 	return errors.Join(j.wait(), err)
