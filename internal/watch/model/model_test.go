@@ -11,9 +11,9 @@ func TestFaultsOfAFileAreNamed(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                         "is not a model",
 		embedded[:len(embedded)/2]: "is cut off",
-		strings.Replace(embedded, "model 1", "model 2", 1):        "a later memward",
-		strings.Replace(embedded, "=survivors ", "=age ", 1):      "other features",
-		strings.Replace(embedded, "leaf_value=", "leaf_val=", 1):  "is damaged",
+		strings.Replace(embedded, "model 1", "model 2", 1):           "a later memward",
+		strings.Replace(embedded, "=survivors ", "=age ", 1):         "other features",
+		strings.Replace(embedded, "leaf_value=", "leaf_val=", 1):     "is damaged",
 		strings.Replace(embedded, "left_child=", "left_child=0 ", 1): "is damaged",
 	} {
 		if _, err := Parse(text); err == nil || !strings.Contains(err.Error(), want) {

@@ -1,10 +1,11 @@
 // Package reach looks through a running process's memory for pointers to some of its blocks.
 //
 // It only reads, and never stops the process. It errs towards finding a pointer: any word with a value inside a block
-// counts, whatever its top bits, and wherever it is but in the block itself.
+// counts, whatever its top bits, and wherever it is but in a block that is itself known to be unreferenced.
 package reach
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -26,6 +27,21 @@ const (
 	largestMapping = 1 << 40
 )
 
+// Block is a sample of a Site, from the epoch Born.
+type Block struct {
+	Address, Size, Site uint64
+	Born                int
+	IsSuspect           bool
+}
+
+// urgency is higher for the blocks that a verdict would rest on.
+func (b Block) urgency() int {
+	if b.IsSuspect {
+		return b.Born
+	}
+	return -1
+}
+
 type scanner struct {
 	id           process.ID
 	memory, maps *os.File
@@ -35,7 +51,7 @@ type scanner struct {
 	buffer     []byte
 }
 
-// Unreferenced gives the addresses of the blocks to which no pointer is found. rate is the most bytes to read in a second.
+// Unreferenced gives the addresses of the blocks that no chain of pointers is found to. rate is the most bytes to read in a second.
 func Unreferenced(ctx context.Context, id process.ID, blocks []Block, rate uint64) ([]uint64, error) {
 	s := &scanner{id: id, rate: rate, began: time.Now(), buffer: make([]byte, stretchSize+wordSize)}
 	var err error
@@ -47,41 +63,56 @@ func Unreferenced(ctx context.Context, id process.ID, blocks []Block, rate uint6
 		return nil, err
 	}
 	defer s.maps.Close()
+	blocks = slices.SortedFunc(slices.Values(blocks), func(a, b Block) int { return cmp.Compare(a.Address, b.Address) })
 	// A pointer may move behind the first pass as it runs. The second also looks between words, for packed structures.
-	for _, step := range []int{wordSize, 1} {
-		if len(blocks) > 0 {
-			if blocks, err = s.pass(ctx, blocks, step); err != nil {
-				return nil, err
-			}
-		}
+	_, lost, err := s.pass(ctx, blocks, blocks, wordSize)
+	if len(lost) == 0 {
+		return nil, err
+	}
+	g, lost, err := s.pass(ctx, blocks, lost, 1)
+	if err != nil {
+		return nil, err
 	}
 	var addresses []uint64
-	for _, b := range blocks {
+	for _, b := range g.withoutGrowing(lost) {
 		addresses = append(addresses, b.Address)
 	}
 	return addresses, nil
 }
 
-// pass gives the blocks that are still mapped, and for which it finds no pointer.
-func (s *scanner) pass(ctx context.Context, blocks []Block, step int) ([]Block, error) {
+// pass gives those of the wanted blocks that are still mapped, and to which it finds no way.
+func (s *scanner) pass(ctx context.Context, blocks, wanted []Block, step int) (g *graph, lost []Block, err error) {
 	mappings, err := s.id.UsedMappings()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	wanted := newTargets(slices.DeleteFunc(slices.Clone(blocks), func(b Block) bool { return !isMapped(mappings, b.Address) }))
-	s.searchKernel(wanted)
+	if g, err = s.mapHeap(ctx, slices.DeleteFunc(slices.Clone(blocks), func(b Block) bool { return !isMapped(mappings, b.Address) }), step); err != nil {
+		return nil, nil, err
+	}
+	for _, b := range wanted {
+		g.want(b.Address)
+	}
+	// The heap may have grown, or a table moved, in the time that that took.
+	if mappings, err = s.id.UsedMappings(); err != nil {
+		return nil, nil, err
+	}
+	s.searchKernel(g)
 	for _, m := range mappings {
-		for at := m.Start; at < m.End && mayHavePointers(m) && wanted.left > 0; at += stretchSize {
-			if err := s.search(ctx, wanted, at, min(at+stretchSize, m.End), step); err != nil {
-				return nil, err
-			}
+		if mayHavePointers(m) && g.left > 0 && err == nil {
+			err = s.visit(ctx, m.Start, m.End, uint64(wordSize-step), func(memory []byte, address uint64) bool {
+				g.search(memory, address, step)
+				return g.left > 0
+			})
 		}
+	}
+	if err != nil {
+		return nil, nil, err
 	}
 	// What was missed by a process's end or exec must not look unreferenced.
 	if _, err := s.maps.ReadAt(make([]byte, wordSize), 0); err != nil {
-		return nil, fmt.Errorf("the process has ended: %w", os.ErrNotExist)
+		return nil, nil, fmt.Errorf("the process has ended: %w", os.ErrNotExist)
 	}
-	return wanted.rest(), nil
+	return g, slices.DeleteFunc(slices.Clone(wanted), func(b Block) bool { return !g.isLost(b) }), nil
 }
 
 func isMapped(mappings []process.Mapping, address uint64) bool {
@@ -100,29 +131,41 @@ func mayHavePointers(m process.Mapping) bool {
 	return m.IsUsed && isWritten && !m.IsDevice && !isRuntimes && m.End-m.Start < largestMapping
 }
 
-// search reads only the pages that exist, since reading another would create it.
-func (s *scanner) search(ctx context.Context, wanted *targets, start, end uint64, step int) error {
+// visit reads a range in stretches that overlap by some bytes, while use asks for more. It reads only the pages that exist,
+// since reading another would create it.
+func (s *scanner) visit(ctx context.Context, start, end, overlap uint64, use func(memory []byte, address uint64) bool) error {
 	const presentOrSwapped = 3 << 62
 	var entries [stretchSize / pageSize * wordSize]byte
-	pages := (end - start) / pageSize
-	if _, err := s.maps.ReadAt(entries[:pages*wordSize], int64(start/pageSize*wordSize)); err != nil {
-		return errors.Join(os.ErrNotExist, err)
-	}
-	for first, page := uint64(0), uint64(0); page <= pages; page++ {
-		if page < pages && binary.LittleEndian.Uint64(entries[page*wordSize:])&presentOrSwapped != 0 {
-			continue
+	for base := start &^ (pageSize - 1); base < end; base += stretchSize {
+		pages := (min(end-base, stretchSize) + pageSize - 1) / pageSize
+		if _, err := s.maps.ReadAt(entries[:pages*wordSize], int64(base/pageSize*wordSize)); err != nil {
+			return errors.Join(os.ErrNotExist, err)
 		}
-		if from, size := start+first*pageSize, (page-first)*pageSize; size > 0 {
-			if step == 1 && page == pages {
-				size += wordSize - 1
+		for first, page := uint64(0), uint64(0); page <= pages; page++ {
+			if page < pages && binary.LittleEndian.Uint64(entries[page*wordSize:])&presentOrSwapped != 0 {
+				continue
 			}
-			n, _ := s.memory.ReadAt(s.buffer[:size], int64(from)) // the rest has been unmapped meanwhile
-			wanted.search(s.buffer[:n], from, step)
-			s.read += uint64(n)
+			if from, to := max(start, base+first*pageSize), min(end, base+page*pageSize); from < to {
+				if page == pages {
+					to += overlap
+				}
+				n, _ := s.memory.ReadAt(s.buffer[:to-from], int64(from)) // the rest has been unmapped meanwhile
+				if s.read += uint64(n); !use(s.buffer[:n], from) {
+					return s.pause(ctx)
+				}
+			}
+			first = page + 1
 		}
-		first = page + 1
+		if err := s.pause(ctx); err != nil {
+			return err
+		}
 	}
-	if ahead := time.Duration(float64(s.read)/float64(s.rate)*float64(time.Second)) - time.Since(s.began); ahead > 0 {
+	return nil
+}
+
+// pause keeps to the rate.
+func (s *scanner) pause(ctx context.Context) error {
+	if ahead := time.Duration(float64(s.read)/float64(s.rate)*float64(time.Second)) - time.Since(s.began); ahead > time.Millisecond {
 		select {
 		case <-ctx.Done():
 		case <-time.After(ahead):
@@ -132,7 +175,7 @@ func (s *scanner) search(ctx context.Context, wanted *targets, start, end uint64
 }
 
 // searchKernel finds the pointers that epoll keeps. A server may have no other to an idle connection.
-func (s *scanner) searchKernel(wanted *targets) {
+func (s *scanner) searchKernel(g *graph) {
 	data := regexp.MustCompile(`(?m)^tfd:.* data: *([0-9a-f]+)`)
 	files, _ := os.ReadDir(s.id.Path("fd")) // it may have gone
 	for _, file := range files {
@@ -142,7 +185,7 @@ func (s *scanner) searchKernel(wanted *targets) {
 		info, _ := os.ReadFile(filepath.Join(s.id.Path("fdinfo"), file.Name())) // it may have been closed
 		for _, match := range data.FindAllSubmatch(info, -1) {
 			value, _ := strconv.ParseUint(string(match[1]), 16, 64) // they are digits
-			wanted.search(binary.LittleEndian.AppendUint64(nil, value), 0, wordSize)
+			g.find(g.at(value & addressMask))
 		}
 	}
 }

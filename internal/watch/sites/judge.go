@@ -171,7 +171,7 @@ func (j *Judge) NextScan(isForced bool) (Scan, bool) {
 	scan := Scan{Process: p.ID, Epoch: uint64(max(0, j.Epochs-1))}
 	for address, b := range p.blocks {
 		if uint64(b.born) < scan.Epoch {
-			scan.Blocks = append(scan.Blocks, reach.Block{Address: address, Size: b.size})
+			scan.Blocks = append(scan.Blocks, reach.Block{Address: address, Size: b.size, Site: b.site.Key, Born: int(b.born), IsSuspect: b.site.Probability() >= Threshold})
 		}
 	}
 	return scan, true

@@ -19,9 +19,9 @@ import (
 )
 
 const (
-	// A site counts as leaking once it has lost so many samples, from so many epochs. With fewer it is faint: an alarm
-	// there is not false, and to miss it is no fault.
-	fewestLost, fewestLostEpochs = 10, 4
+	// A site counts as leaking once it has lost so many samples, from so many epochs, over so long. With less it is
+	// faint, as is one that loses blocks only at start-up: an alarm there is not false, and to miss it is no fault.
+	fewestLost, fewestLostEpochs, shortestLeak = 10, 4, 20
 	// A window is an example of a leak if so many of its samples have been lost by its end.
 	fewestLostInWindow = 4
 	// Frees that are dropped in the last epochs are of what the program kept until it exited.
@@ -151,11 +151,13 @@ const (
 func (t *trace) truths() map[uint64]truth {
 	truths := map[uint64]truth{}
 	for id, losses := range t.lost {
-		epochs := map[int]bool{}
+		var epochs []int
 		for _, l := range losses {
-			epochs[l.born] = true
+			epochs = append(epochs, l.born)
 		}
-		if truths[id.key] = max(truths[id.key], faint); len(losses) >= fewestLost && len(epochs) >= fewestLostEpochs {
+		slices.Sort(epochs)
+		epochs = slices.Compact(epochs)
+		if truths[id.key] = max(truths[id.key], faint); len(losses) >= fewestLost && len(epochs) >= fewestLostEpochs && epochs[len(epochs)-1]-epochs[0] >= shortestLeak {
 			truths[id.key] = leaking
 		}
 	}

@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-void *global, *interior;
+void *global, *interior, *through;
 uintptr_t tagged;
 char packed[16];
 
@@ -22,6 +22,12 @@ static void hold(void) {
     named("lost");
     void **self = (void **)named("self"), **mapped = mmap(NULL, 4096, PROT_WRITE | PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     *self = self;
+    void **child = (void **)named("cycle"), **parent = malloc(100);
+    *child = parent, *parent = child;
+    *(void **)(through = malloc(100)) = named("through");
+    // This stands for a table whose only pointer is in a register.
+    void **table = malloc(100);
+    for (int i = 0; i < 5; i++) table[i] = named("hidden");
     *mapped = named("mapped");
     interior = named("interior") + 40;
     tagged = (uintptr_t)named("tagged") | 0xfffull << 52;
