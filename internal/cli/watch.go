@@ -105,7 +105,7 @@ func (w *watcher) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	w.Show = display.viewer()
+	w.Show, display.isBrief = display.viewer(), w.StopOnLeak
 	// It shares a machine with a service, and has time to spare.
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(40)

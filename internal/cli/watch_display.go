@@ -18,6 +18,8 @@ type watchDisplay struct {
 	metrics *live.Metrics
 	// told has the status with which each finding was announced.
 	told map[string]finding.Status
+	// isBrief says that the report follows at once.
+	isBrief bool
 }
 
 func newWatchDisplay(console *console, address string, view report.Options) (d *watchDisplay, err error) {
@@ -53,6 +55,9 @@ func (d *watchDisplay) viewer() func(watch.Status) {
 func (d *watchDisplay) announce(f finding.Finding) {
 	before, isTold := d.told[f.ID]
 	switch d.told[f.ID] = f.Status; {
+	case !isTold && d.isBrief:
+		f.Location.File = d.view.Path(f.Location.File)
+		d.console.print("memward: found a leak at " + report.LinePlace(f.Location))
 	case !isTold:
 		d.console.print("memward: found a leak:\n" + report.Describe(f, d.view))
 	case before != f.Status && slices.ContainsFunc(f.Evidence, func(e finding.Evidence) bool { return e.Growth != nil }):

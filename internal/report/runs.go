@@ -35,7 +35,7 @@ func tellsMore(evidence finding.Evidence, f finding.Finding) bool {
 
 func describeSighting(evidence finding.Evidence) string {
 	if g := evidence.Growth; g != nil {
-		return fmt.Sprintf("predicted by watch in '%s' (process %d), with probability %.2f", evidence.Command, g.Process, g.Probability)
+		return fmt.Sprintf("predicted by watch in %s (process %d), with probability %.2f", Printable(g.Program), g.Process, g.Probability)
 	}
 	amount := Count(int(evidence.Count), "time")
 	if evidence.Bytes > 0 {

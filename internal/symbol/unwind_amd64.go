@@ -31,7 +31,9 @@ func NewUnwinder(module *elf.File) *Unwinder {
 	if section := module.Section(".eh_frame"); section != nil {
 		defer func() { _ = recover() }() // delve panics on some damaged tables
 		if data, err := section.Data(); err == nil {
-			u.entries, _ = frame.Parse(data, binary.LittleEndian, 0, 8, section.Addr)
+			entries, _ := frame.Parse(data, binary.LittleEndian, 0, 8, section.Addr)
+			// Only Append sorts them, as look-ups need.
+			u.entries = u.entries.Append(entries)
 		}
 	}
 	return u

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -125,9 +127,13 @@ func (c *Capture) Attach() (way string, err error) {
 		}
 	}
 	c.discover()
-	for _, p := range c.sorted() {
-		way = cmp.Or(way, p.way)
+	var ways []string
+	for _, known := range []string{ByProbes, BySharedMemory, ByTraps} {
+		if slices.ContainsFunc(c.sorted(), func(p *tracked) bool { return p.way == known }) {
+			ways = append(ways, known)
+		}
 	}
+	way = strings.Join(ways, " and ")
 	if way == "" && (c.blind != nil || len(c.processes) > 0) {
 		return "", cmp.Or(c.blind, errors.New("no process can be watched"))
 	}

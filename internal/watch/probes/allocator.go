@@ -34,8 +34,8 @@ func (k *Kernel) AttachAllocator(modules []*stacks.Module, id process.ID) (links
 
 // SetInterval sets the mean of bytes between the samples of unprepared processes.
 func (k *Kernel) SetInterval(bytes uint64) {
-	_ = k.Variables["interval"].Set(min(max(bytes, 1), math.MaxUint32))
-} // it has that size
+	_ = k.Variables["interval"].Set(min(max(bytes, 1), math.MaxUint32)) // it has that size
+}
 
 //go:noinline
 func trapped(n uint64) uint64 { return n * n }

@@ -97,16 +97,19 @@ func (s *scanner) pass(ctx context.Context, blocks, wanted []Block, step int) (g
 		return nil, nil, err
 	}
 	s.searchKernel(g)
-	for _, m := range mappings {
-		if mayHavePointers(m) && g.left > 0 && err == nil {
-			err = s.visit(ctx, m.Start, m.End, uint64(wordSize-step), func(memory []byte, address uint64) bool {
-				g.search(memory, address, step)
-				return g.left > 0
-			})
-		}
+	search := func(memory []byte, address uint64) bool {
+		g.search(memory, address, step)
+		return g.left > 0
 	}
-	if err != nil {
-		return nil, nil, err
+	for _, m := range mappings {
+		if !mayHavePointers(m) || g.left == 0 {
+			continue
+		}
+		for _, r := range s.withoutMetadata(ctx, m) {
+			if err := s.visit(ctx, r[0], r[1], uint64(wordSize-step), search); err != nil {
+				return nil, nil, err
+			}
+		}
 	}
 	// What was missed by a process's end or exec must not look unreferenced.
 	if _, err := s.maps.ReadAt(make([]byte, wordSize), 0); err != nil {
