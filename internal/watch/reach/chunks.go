@@ -9,8 +9,8 @@ import (
 
 // These bound the memory and the time. What does not fit counts as referenced.
 const (
-	mostChunks, mostPointers = 1 << 18, 1 << 20
-	widestGap, mostWalked    = 32 << 20, 256 << 20
+	mostChunks, mostPointers = 1 << 19, 1 << 20
+	widestGap, mostWalked    = 16 << 20, 48 << 20
 )
 
 // glibc's malloc puts a word before each block, with the distance to the next and three flags.
@@ -20,7 +20,6 @@ const chunkFlags, isMmapped, chunkAlignment, smallestChunk = 7, 2, 16, 32
 type walk struct {
 	nodes    []node
 	pointers []pointer
-	walked   uint64
 	// Only values from lowest to highest can matter.
 	lowest, highest uint64
 }
@@ -28,24 +27,30 @@ type walk struct {
 // mapHeap follows the sizes of glibc's chunks from each sample, and believes them only if they lead exactly to the next.
 // So it needs to know nothing of arenas, and finds nothing under another allocator. Blocks are in the order of their addresses.
 func (s *scanner) mapHeap(ctx context.Context, blocks []Block, step int) (*graph, error) {
-	var w walk
-	var gaps [][]Block
+	var gaps []int
+	width := func(i int) uint64 { return blocks[i+1].Address - blocks[i].Address }
+	for i := range len(blocks) - 1 {
+		if width(i) <= widestGap {
+			gaps = append(gaps, i)
+		}
+	}
+	urgency := func(i int) int { return max(blocks[i].urgency(), blocks[i+1].urgency()) }
+	slices.SortStableFunc(gaps, func(a, b int) int { return cmp.Compare(urgency(b), urgency(a)) })
+	isChosen, walked := make([]bool, len(blocks)), uint64(0)
+	for _, i := range gaps {
+		isChosen[i], walked = walked < mostWalked, walked+width(i)
+	}
+	w := walk{nodes: s.nodes[:0], pointers: s.pointers[:0]}
 	for i, b := range blocks {
-		w.nodes, w.lowest, w.highest = append(w.nodes, node{b.Address, b.Size}), blocks[0].Address, b.Address+b.Size
-		if i > 0 && b.Address-blocks[i-1].Address <= widestGap {
-			gaps = append(gaps, blocks[i-1:i+1])
+		last := blocks[len(blocks)-1]
+		w.nodes, w.lowest, w.highest = append(w.nodes, node{b.Address, b.Size}), blocks[0].Address, last.Address+last.Size
+		if isChosen[i] && len(w.nodes) < i+mostChunks {
+			if err := s.walkGap(ctx, &w, b, blocks[i+1], step); err != nil {
+				return nil, err
+			}
 		}
 	}
-	urgency := func(gap []Block) int { return max(gap[0].urgency(), gap[1].urgency()) }
-	slices.SortStableFunc(gaps, func(a, b []Block) int { return cmp.Compare(urgency(b), urgency(a)) })
-	for _, gap := range gaps {
-		if len(w.nodes) >= len(blocks)+mostChunks || len(w.pointers) >= mostPointers || w.walked >= mostWalked {
-			break
-		}
-		if err := s.walkGap(ctx, &w, gap[0], gap[1], step); err != nil {
-			return nil, err
-		}
-	}
+	s.nodes, s.pointers = w.nodes, w.pointers
 	return newGraph(w.nodes, w.pointers), nil
 }
 
@@ -61,12 +66,13 @@ func (s *scanner) walkGap(ctx context.Context, w *walk, from, to Block, step int
 	if size, isValid := chunkSize(header); !isValid || size-wordSize-from.Size >= 2*smallestChunk {
 		return nil
 	}
-	nodes, pointers, limit := w.nodes, w.pointers, len(w.nodes)+mostChunks
-	w.walked += end - next
+	// The first chunk is the sample's own.
+	sample := w.nodes[len(w.nodes)-1]
+	nodes, pointers := w.nodes[:len(w.nodes)-1], w.pointers
 	err := s.visit(ctx, next, end, 0, func(memory []byte, address uint64) bool {
 		for next-address < uint64(len(memory)) {
 			size, isValid := chunkSize(memory[next-address:])
-			if !isValid || len(nodes) >= limit {
+			if !isValid {
 				return false
 			}
 			nodes, next = append(nodes, node{next + wordSize, size - wordSize}), next+size
@@ -80,6 +86,8 @@ func (s *scanner) walkGap(ctx context.Context, w *walk, from, to Block, step int
 	})
 	if next == end {
 		w.nodes, w.pointers = nodes, pointers
+	} else {
+		w.nodes[len(w.nodes)-1] = sample
 	}
 	return err
 }

@@ -1,9 +1,7 @@
 package reach
 
 import (
-	"cmp"
 	"encoding/binary"
-	"slices"
 	"sort"
 )
 
@@ -35,11 +33,8 @@ type graph struct {
 	filter       *[filterBits / 64]uint64
 }
 
-// newGraph keeps the slices. Of nodes with one address, it takes the largest.
+// newGraph keeps the slices, which are in the order of their addresses.
 func newGraph(nodes []node, pointers []pointer) *graph {
-	slices.SortFunc(nodes, func(a, b node) int { return cmp.Or(cmp.Compare(a.address, b.address), cmp.Compare(b.size, a.size)) })
-	slices.SortFunc(pointers, func(a, b pointer) int { return cmp.Compare(a.place, b.place) })
-	nodes = slices.CompactFunc(nodes, func(a, b node) bool { return a.address == b.address })
 	g := &graph{nodes: nodes, pointers: pointers, isFound: make([]bool, len(nodes)), isWanted: make([]bool, len(nodes)), filter: new([filterBits / 64]uint64)}
 	var overlapping []int
 	for i := range nodes {

@@ -49,6 +49,9 @@ type scanner struct {
 	rate, read uint64
 	began      time.Time
 	buffer     []byte
+	// The second pass takes over the room of the first.
+	nodes    []node
+	pointers []pointer
 }
 
 // Unreferenced gives the addresses of the blocks that no chain of pointers is found to. rate is the most bytes to read in a second.

@@ -49,7 +49,6 @@ type Score struct {
 // judged is a site of one trace.
 type judged struct {
 	trace      *trace
-	key        uint64
 	truth      truth
 	peak       float64
 	hasVerdict bool
@@ -61,7 +60,7 @@ func (t *trace) evaluate(m sites.Model) (all []*judged) {
 	truths, byKey := t.truths(), map[uint64]*judged{}
 	site := func(key uint64) *judged {
 		if byKey[key] == nil {
-			byKey[key] = &judged{trace: t, key: key, truth: truths[key]}
+			byKey[key] = &judged{trace: t, truth: truths[key]}
 			all = append(all, byKey[key])
 		}
 		return byKey[key]

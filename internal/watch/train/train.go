@@ -163,6 +163,14 @@ func (t *trainer) examples(traces []*trace, c Choice) (all examples, err error) 
 	if !slices.Contains(all.labels, 0) || !slices.Contains(all.labels, 1) {
 		return all, errOneSided
 	}
+	// Leaks count as much as the rest together, however few of the traces have them.
+	var sums [2]float32
+	for i, label := range all.labels {
+		sums[int(label)] += all.weights[i]
+	}
+	for i, label := range all.labels {
+		all.weights[i] *= (sums[0] + sums[1]) / 2 / sums[int(label)]
+	}
 	return all, nil
 }
 
