@@ -65,9 +65,16 @@ func (t *trace) evaluate(m sites.Model) (all []*judged) {
 		}
 		return byKey[key]
 	}
-	j := t.judge(m, func(j *sites.Judge, s *sites.Site, _ int, _ *sites.Features) {
+	j := t.judge(m, func(j *sites.Judge, s *sites.Site, scale int, _ *sites.Features) {
 		own := site(s.Key)
-		own.course = append(own.course, make([]float32, j.Epochs+1-len(own.course))...)
+		// Between two looks at a longer scale, the probability stands.
+		var before float32
+		if length := len(own.course); length > 0 && j.Epochs-length < sites.EpochsInStep(scale) {
+			before = own.course[length-1]
+		}
+		if len(own.course) <= j.Epochs {
+			own.course = append(append(own.course, slices.Repeat([]float32{before}, j.Epochs-len(own.course))...), 0)
+		}
 		own.peak, own.course[j.Epochs] = max(own.peak, s.Probability()), max(own.course[j.Epochs], float32(s.Probability()))
 	})
 	for _, v := range j.Verdicts {
