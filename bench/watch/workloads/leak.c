@@ -6,12 +6,13 @@
 
 enum { SIZE = 250 };
 static void *volatile latest;
+static double rate;
 
-static void *lose(void *rate) {
+static void *lose(void *unused) {
     struct timespec due;
     clock_gettime(CLOCK_MONOTONIC, &due);
     for (double owed = 0;; clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL)) {
-        for (owed += atof(rate) / 100; owed >= SIZE; owed -= SIZE)
+        for (owed += rate / 100; owed >= SIZE; owed -= SIZE)
             for (int i = 0; i < 8; i++) {
                 latest = memset(malloc(SIZE), i, SIZE); // the leak
                 if (i) free(latest);
@@ -23,5 +24,6 @@ static void *lose(void *rate) {
 
 __attribute__((constructor)) static void start(void) {
     pthread_t thread;
-    pthread_create(&thread, NULL, lose, getenv("LEAK_RATE"));
+    rate = atof(getenv("LEAK_RATE"));
+    pthread_create(&thread, NULL, lose, NULL);
 }
