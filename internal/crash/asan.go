@@ -10,55 +10,50 @@ import (
 )
 
 func addressSanitizer() format {
-	errors := addressErrors()
+	errors, address := addressErrors(), regexp.MustCompile(`on (unknown )?(?:address )?(0x[0-9a-f]+)`)
 	return format{
-		tool: "asan",
+		tool: "asan", keys: []string{"Sanitizer:", "memward:"},
 		// LSan on its own words signals and impossible allocations as ASan does. So do the others, and the fuzzer's runtime.
-		start: on(`ERROR: (?:(?:Address|Leak|Memory|UndefinedBehavior)Sanitizer|memward): (.+)`, func(d *draft, m []string) {
-			d.Kind, d.What = finding.RuntimeError, strings.TrimSuffix(m[1], ":")
-			for _, e := range errors {
-				if at := e.heading.FindStringSubmatchIndex(m[1]); at != nil {
-					d.Kind, d.What = e.kind, string(e.heading.ExpandString(nil, e.what, m[1], at))
-					return
+		start: on(`(?:ERROR:? ?(?:(?:HWAddress|Address|Leak|Memory|Thread|UndefinedBehavior)Sanitizer|memward): (.+)|^AddressSanitizer: ([\w-]+ on .*))`, func(d *draft, m []string) {
+			heading := m[1] + m[2]
+			d.Kind, d.What = finding.RuntimeError, strings.TrimSuffix(heading, ":")
+			applyFirst(errors, d, heading)
+			if at := address.FindStringSubmatch(heading); at != nil && d.Kind != finding.RuntimeError {
+				// With no address, as after a general protection fault, it prints 0.
+				if d.Address = new(hexadecimal(at[2])); at[1] != "" {
+					d.faultAt(*d.Address)
 				}
 			}
 		}),
-		end: regexp.MustCompile(`^(?:SUMMARY: |ABORTING)`),
+		end: regexp.MustCompile(`SUMMARY: |^ABORTING`),
 		details: []rule{
-			on(`^(READ|WRITE) of size (\d+) at`, func(d *draft, m []string) { d.Access, d.Size = strings.ToLower(m[1]), number(m[2]) }),
-			on(`^The signal is caused by a (READ|WRITE)`, func(d *draft, m []string) {
+			on(`(READ|WRITE) of size (\d+) at`, func(d *draft, m []string) { d.Access, d.Size = strings.ToLower(m[1]), number(m[2]) }),
+			on(`The signal is caused by a (READ|WRITE)`, func(d *draft, m []string) {
 				// Fetching an instruction from address 0 counts as a read.
 				if d.Kind != finding.NullDeref {
 					d.Access = strings.ToLower(m[1])
 				}
 			}),
-			on(`^Hint: pc points to the zero page`, func(d *draft, _ []string) { d.Kind, d.What = finding.NullDeref, "call through a null pointer" }),
-			on(`^Hint: address points to the zero page`, func(d *draft, _ []string) {
+			on(`Hint: pc points to the zero page`, func(d *draft, _ []string) { d.Kind, d.What = finding.NullDeref, "call through a null pointer" }),
+			on(`Hint: address points to the zero page`, func(d *draft, _ []string) {
 				if d.Kind == finding.WildAccess {
 					d.Kind, d.What = finding.NullDeref, "{access} through a null pointer"
 				}
 			}),
-			on(`^freed by thread .* here:`, func(d *draft, _ []string) { d.collect(&d.Freed) }),
-			on(`^(?:previously )?allocated by thread .* here:`, func(d *draft, _ []string) { d.collect(&d.Allocated) }),
-			on(`^Address \S+ is located in stack of thread .* in frame`, func(d *draft, _ []string) { d.collect(&d.Owner) }),
+			is(`Hint: this fault was caused by a dereference of a high value address`, finding.WildAccess, "{access} at an invalid address"),
+			on(`^r\w\w? += 0x.*`, readRegisters),
+			on(`freed by thread T\d+`, func(d *draft, _ []string) { d.collect(&d.Freed) }),
+			on(`allocated by thread T\d+`, func(d *draft, _ []string) { d.collect(&d.Allocated) }),
+			on(`is located in stack of thread .* in frame`, func(d *draft, _ []string) { d.collect(&d.Owner) }),
 			on(`is located (\d+) bytes (after|before|inside of|to the right of|to the left of) (?:(\d+)-byte region|global variable '([^']*)')`, describeObject),
-			on(`^\[\d+, \d+\) '(.*)'(?: \(line (\d+)\))? <== Memory access at offset \d+ (.*) this variable`, describeVariable),
+			on(`\[\d+, \d+\) '(.*)'(?: \(line (\d+)\))? <== Memory access at offset \d+ (.*) this variable`, describeVariable),
 		},
 	}
 }
 
-// addressError is one of ASan's errors. What may use the heading's groups, and {access} and {object}.
-type addressError struct {
-	heading *regexp.Regexp
-	kind    finding.Kind
-	what    string
-}
-
-func addressErrors() []addressError {
-	row := func(heading string, kind finding.Kind, what string) addressError {
-		return addressError{regexp.MustCompile("^(?:" + heading + ")"), kind, what}
-	}
-	return []addressError{
+func addressErrors() []rule {
+	row := func(heading string, kind finding.Kind, what string) rule { return is("^(?:"+heading+")", kind, what) }
+	return []rule{
 		row(`heap-buffer-overflow`, finding.HeapOverflow, "{access} out of bounds{object}"),
 		row(`(?:dynamic-)?stack-buffer-(?:over|under)flow`, finding.StackOverflow, "{access} out of bounds{object}"),
 		row(`global-buffer-overflow`, finding.GlobalOverflow, "{access} out of bounds{object}"),
@@ -94,10 +89,15 @@ func describeObject(d *draft, m []string) {
 	if d.Object != "" {
 		return
 	}
-	side := cmp.Or(map[string]string{"inside of": "into", "to the right of": "after", "to the left of": "before"}[m[2]], m[2])
+	side := cmp.Or(map[string]string{"inside of": "into", "inside": "into", "to the right of": "after", "to the left of": "before"}[m[2]], m[2])
 	object := "'" + m[4] + "'"
 	if m[3] != "" {
 		object = "a block of " + byteCount(number(m[3]))
+	}
+	if d.ObjectSize, d.ObjectOffset = number(m[3]), number(m[1]); side == "after" {
+		d.ObjectOffset += d.ObjectSize
+	} else if side == "before" {
+		d.ObjectOffset = -d.ObjectOffset
 	}
 	d.Object, d.Underflow = fmt.Sprintf("%s %s %s", byteCount(number(m[1])), side, object), side == "before"
 }

@@ -101,7 +101,7 @@ func TestFrames(t *testing.T) {
 		" (<unknown module>)":                          {},
 		"in cut_of":                                    {Function: "cut_of"},
 	} {
-		if got, ok := parseFrame("#1 0x55f6 " + text); !ok || got != want {
+		if got, ok := readFrame("#1 0x55f6 "+text, false); !ok || got.Location != want {
 			t.Errorf("%s: got %+v", text, got)
 		}
 	}

@@ -10,8 +10,9 @@ type Report struct {
 	Tool string
 	// Process is the id of the process, if the log gives it.
 	Process string
-	// Heading is the line that starts the report.
+	// Heading is the text that starts the report, at Line of its log.
 	Heading string
+	Line    int
 	Kind    finding.Kind
 	// What is the error in words, and Object the memory that it concerns.
 	What, Object string
@@ -20,10 +21,15 @@ type Report struct {
 	Size   int64
 	// Underflow says that the access is before the start of the object.
 	Underflow bool
+	// Address is nil if it is not known. It lies ObjectOffset bytes into a block of ObjectSize, if that is not 0.
+	Address                  *uint64
+	ObjectSize, ObjectOffset int64
 
 	// Stack leads to the error, or to a leak's allocation.
 	Stack            Stack
 	Allocated, Freed Stack
+	// Others are those of other threads, locks or accesses.
+	Others []Stack
 	// Owner is the function that declares Variable, at VariableLine.
 	Owner        Stack
 	Variable     string
@@ -32,6 +38,13 @@ type Report struct {
 	// Blocks and Bytes measure a leak. It is Indirect if other leaked blocks point to them.
 	Blocks, Bytes int64
 	Indirect      bool
+
+	// Registers are named in lower case. Kernel is the release, and Modules those that were loaded.
+	Registers []finding.Value
+	Kernel    string
+	Modules   []string
+	// Note says what is doubtful.
+	Note string
 }
 
 // WithPaths returns a copy of the report in which every source file's path is renamed.

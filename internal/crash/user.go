@@ -4,45 +4,64 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/memward/memward/internal/finding"
 )
 
 var (
-	// librarySource matches system headers, the sanitizers' sources, and glibc's, whose paths are relative.
-	librarySource = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^/usr/(?:local/)?(?:include|lib|lib64)/|^/usr/src/debug/(?:glibc|gcc)|/include/c\+\+/|/lib/clang/\d|` +
-			`(?:^|/)(?:compiler-rt/lib|libsanitizer|libstdc\+\+-v3|sysdeps|glibc-[^/]*)/|` +
-			`^(?:\.\./)*(?:assert|csu|debug|dirent|elf|io|libio|malloc|misc|nptl|posix|signal|stdio-common|stdlib|string|time|wcsmbs)/`)
-	})
 	// systemModule matches the loader, and the libraries of the languages and sanitizers. Any other may be what is under test.
 	systemModule = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:/usr)?/lib.*/(?:ld-linux|libclang_rt\.|lib(?:c|m|dl|rt|pthread|gcc_s|unwind|stdc\+\+|c\+\+(?:abi)?|(?:a|l|t|ub|hwa)san)[.-])[^/]*$`)
-	})
-	// libraryFunction matches what is linked into a program, but is not its own.
-	libraryFunction = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:__|std::|operator (?:new|delete)|asan_thread_start$|_start$|` +
-			`(?:malloc|calloc|realloc|reallocarray|free|aligned_alloc|posix_memalign|bcmp|f?puts|f?gets|f?read|f?write|getline|getdelim|` +
-			`mem(?:cpy|move|set|cmp|chr)|str(?:n?(?:cpy|cat|cmp|casecmp|len|dup)|r?chr|str|tol)|v?(?:f|s|sn|as)?(?:printf|scanf)(?:_common)?|MemcmpInterceptorCommon)$)`)
+		return regexp.MustCompile(`^(?:ld-linux|ld-2|libclang_rt\.|vgpreload_|lib(?:c|m|dl|rt|pthread|gcc_s|unwind|stdc\+\+|c\+\+(?:abi)?|(?:a|l|t|ub|hwa)san)[.-])`)
 	})
 	wrapperName = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)(?:alloc(?:ate)?|allocarray|(?:str|strn|mem)dup|(?:^|::)(?:[a-z]{0,2}|safe|mem|checked)_?free)[0-9_]*$|operator (?:new|delete)`)
+	})
+	// A program's own way to print its stack, and to give up.
+	tracerName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)back_?trace|dump_?stack|stack_?(?:trace|dump)|call_trace|assert(?:ion)?_fail|assertion_message`)
+	})
+	quitterName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(?:^|_|::)(?:l?bug|die|abort|v?panic|fatal|v?cmn_err|assert(?:ion)?f?|(?:core|crash|sig|signal|segv)_?handler)(?:_|$)`)
 	})
 )
 
 // user returns the frames in the user's code: those with source, else those without, else all there are.
 func (s Stack) user() Stack {
+	own := s.pastReporting()
+	if len(own) > 0 && isKernel(own[0]) {
+		if own = slices.DeleteFunc(slices.Clone(own), isMachinery); len(own) > 0 {
+			return own
+		}
+		return s
+	}
 	for _, foreign := range []func(finding.Location) bool{
-		func(l finding.Location) bool {
-			return l.File == "" || librarySource().MatchString(filepath.Clean(l.File))
-		},
-		func(l finding.Location) bool {
-			return l.Module == "" || systemModule().MatchString(l.Module) || libraryFunction().MatchString(l.Function)
-		},
+		func(l finding.Location) bool { return l.File == "" || isMachinery(l) },
+		func(l finding.Location) bool { return l.Module == "" && l.Function == "" || isMachinery(l) },
 	} {
-		if own := slices.DeleteFunc(slices.Clone(s), foreign); len(own) > 0 {
+		if own := slices.DeleteFunc(slices.Clone(own), foreign); len(own) > 0 {
 			return slices.Compact(own)
+		}
+	}
+	return s
+}
+
+// User returns the frames that are neither a sanitizer's, an allocator's, the C library's nor part of reporting an error.
+// With none, it returns all.
+func (s Stack) User() Stack { return s.user() }
+
+// pastReporting drops the innermost frames with which a program prints a stack, or aborts.
+func (s Stack) pastReporting() Stack {
+	hasQuit, first := false, 0
+	for i, l := range s {
+		switch name := l.Function; {
+		case isMachinery(l) || name == "":
+			hasQuit = hasQuit || strings.HasSuffix(name, "abort") || strings.HasSuffix(name, "raise") || name == "panic" || strings.HasPrefix(name, "dump_stack")
+		case (strings.ContainsAny(name, "kK") || strings.Contains(name, "_trace") || strings.Contains(name, "assert")) && tracerName().MatchString(name), (hasQuit || i == 0 && isKernel(l) && strings.Contains(name, "bug_")) && quitterName().MatchString(name):
+			hasQuit, first = true, i+1
+		default:
+			return s[first:]
 		}
 	}
 	return s
@@ -96,4 +115,6 @@ func Common(samples []Stack) Stack {
 }
 
 // IsSystemModule reports whether a file is the loader, or the library of a language or a sanitizer.
-func IsSystemModule(path string) bool { return systemModule().MatchString(path) }
+func IsSystemModule(path string) bool {
+	return (!strings.Contains(path, "/") || strings.Contains(path, "/lib")) && systemModule().MatchString(filepath.Base(path))
+}

@@ -31,6 +31,13 @@ const (
 	RuntimeError      Kind = "runtime-error"
 	Hang              Kind = "hang"
 	OutOfMemory       Kind = "out-of-memory"
+	DataRace          Kind = "data-race"
+	Deadlock          Kind = "deadlock"
+	AssertionFailure  Kind = "assertion-failure"
+	MemoryCorruption  Kind = "memory-corruption"
+	RefcountError     Kind = "refcount-error"
+	KernelWarning     Kind = "kernel-warning"
+	KernelPanic       Kind = "kernel-panic"
 )
 
 // Severity is how much harm an error can do.
@@ -79,6 +86,9 @@ type Location struct {
 	Module  string `json:"module,omitempty"`
 	BuildID string `json:"build_id,omitempty"`
 	Offset  uint64 `json:"offset,omitempty"`
+	// FunctionOffset stands in for Offset where a report counts from a symbol. Symbol is set if that is a part or a clone of Function.
+	FunctionOffset uint64 `json:"function_offset,omitempty"`
+	Symbol         string `json:"symbol,omitempty"`
 }
 
 // Step is one event on the way to an error.

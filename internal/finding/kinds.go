@@ -67,6 +67,20 @@ func Classes() []Class {
 			"An input keeps the program running past the time limit.", "Make sure that each round of the loop uses up some input, and bound the work."},
 		{OutOfMemory, "Out of memory", []int{770}, Medium,
 			"An input makes the program grow past the memory limit.", "Bound what an input may make the program allocate."},
+		{DataRace, "Data race", []int{362}, Medium,
+			"Two threads use the same memory with nothing to order them, and one writes.", "Hold one lock at both places, or make the variable atomic."},
+		{Deadlock, "Deadlock", []int{833}, Medium,
+			"Locks are taken in orders that can block each other for ever.", "Take them in one order everywhere."},
+		{AssertionFailure, "Failed assertion", []int{617}, Medium,
+			"The program or the kernel finds a state that it rules out, and stops.", "Find what broke the condition."},
+		{MemoryCorruption, "Memory corruption", []int{119}, High,
+			"An allocator or a list finds its own records overwritten.", "Run the same work under a sanitizer, which stops at the write."},
+		{RefcountError, "Wrong reference count", []int{911}, High,
+			"A reference count falls below zero, rises from zero or overflows.", "Pair each reference that is taken with one release."},
+		{KernelWarning, "Kernel warning", []int{754}, Low,
+			"The kernel finds a state that it should not be in, and goes on.", "Read the condition at the line that warns."},
+		{KernelPanic, "Kernel panic", []int{248}, Medium,
+			"The kernel stops, for an error of no other kind.", "Read the kernel's own report."},
 	}
 }
 
