@@ -39,6 +39,9 @@ func Watch(ctx context.Context, e Execution, o watch.Options, announce func(find
 		return finding.Report{}, failure
 	}
 	v.readLeaks(outcome)
+	if slices.ContainsFunc(v.latest.Sightings, func(s sighting) bool { return s.Finding.Location.File == "" }) {
+		v.Observer.Warn("some leaks have no source lines\n  Build with -g, or install the program's debug symbols, such as Debian's -dbgsym package")
+	}
 	report, err := v.conclude(ctx, failure == nil && outcome.Partial == nil)
 	return report, cmp.Or(failure, err)
 }

@@ -54,12 +54,16 @@ func (d *watchDisplay) viewer() func(watch.Status) {
 // announce gives a leak in full, since a watch may never end.
 func (d *watchDisplay) announce(f finding.Finding) {
 	before, isTold := d.told[f.ID]
+	what := "a leak"
+	if !slices.ContainsFunc(f.Evidence, func(e finding.Evidence) bool { return e.Growth == nil || e.Growth.Unreferenced > 0 }) {
+		what = "growth towards the limit"
+	}
 	switch d.told[f.ID] = f.Status; {
 	case !isTold && d.isBrief:
 		f.Location.File = d.view.Path(f.Location.File)
-		d.console.print("memward: found a leak at " + report.LinePlace(f.Location))
+		d.console.print("memward: found " + what + " at " + report.LinePlace(f.Location))
 	case !isTold:
-		d.console.print("memward: found a leak:\n" + report.Describe(f, d.view))
+		d.console.print("memward: found " + what + ":\n" + report.Describe(f, d.view))
 	case before != f.Status && slices.ContainsFunc(f.Evidence, func(e finding.Evidence) bool { return e.Growth != nil }):
 		f.Location.File = d.view.Path(f.Location.File)
 		d.console.print(fmt.Sprintf("memward: LeakSanitizer confirms the leak at %s", report.LinePlace(f.Location)))
@@ -72,5 +76,8 @@ func (d *watchDisplay) close() {
 	}
 	if d.metrics != nil {
 		d.metrics.Close()
+	}
+	if len(d.told) > 0 && !d.isBrief {
+		d.console.print("memward: the watch has ended, with these figures:")
 	}
 }

@@ -42,6 +42,15 @@ type Watching struct {
 	Overhead float64 `json:"overhead,omitempty"`
 	// Partial has the reasons that a leak may have been missed.
 	Partial []string `json:"partial,omitempty"`
+	// Growing has the fastest of the sites that grew at the end, and are no finding.
+	Growing []GrowingSite `json:"growing,omitempty"`
+}
+
+// GrowingSite is memory that grows while it is referenced, as a cache does.
+type GrowingSite struct {
+	Location     Location `json:"location"`
+	Bytes        int64    `json:"bytes"`
+	BytesPerHour int64    `json:"bytes_per_hour"`
 }
 
 // Size words a number of bytes.

@@ -114,6 +114,12 @@ func (r Report) WithPaths(rename func(string) string) Report {
 			}
 		})
 	})
+	r.Stats.Runs = edited(r.Stats.Runs, func(run *Run) {
+		if run.Watching != nil {
+			run.Watching = new(*run.Watching)
+			run.Watching.Growing = edited(run.Watching.Growing, func(s *GrowingSite) { move(&s.Location) })
+		}
+	})
 	r.Specs = edited(r.Specs, func(s *Spec) { move(&s.Location) })
 	r.Suspects = edited(r.Suspects, func(a *Access) {
 		move(&a.Location)

@@ -40,6 +40,9 @@ func writeText(w io.Writer, r finding.Report, o Options) error {
 	for _, f := range r.Findings {
 		p.finding(f)
 	}
+	if runs := r.Stats.Runs; len(runs) == 1 && runs[0].Watching != nil {
+		p.growing(runs[0].Watching.Growing)
+	}
 	if r.Suspects != nil {
 		p.suspects(r.Suspects)
 	}

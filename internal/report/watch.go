@@ -16,10 +16,25 @@ func (p page) growth(evidence finding.Evidence, f finding.Finding) {
 		p.trace(evidence.Trace)
 	}
 	p.line("  %s", describeGrowth(*g))
-	p.line("  %s so far; %d of %s had no pointer to them", finding.Size(evidence.Bytes), g.Unreferenced, Count(g.Samples, "sampled block"))
+	if g.Unreferenced > 0 {
+		p.line("  %s so far; %d of %s had no pointer to them", finding.Size(evidence.Bytes), g.Unreferenced, Count(g.Samples, "sampled block"))
+	} else {
+		p.line("  %s so far; its sampled blocks are all referenced, so it may be a cache with no cap", finding.Size(evidence.Bytes))
+	}
 	if g.Profile != "" {
 		p.line("  heap profile: %s", Printable(g.Profile))
 	}
+}
+
+func (p page) growing(sites []finding.GrowingSite) {
+	if len(sites) == 0 {
+		return
+	}
+	p.line("%s", p.paint(bold, "Growing, but not shown to be lost:"))
+	for _, s := range sites {
+		p.line("  %s  %s  %s, and %s an hour", Printable(LinePlace(s.Location)), p.paint(faint, s.Location.Function), finding.Size(s.Bytes), finding.Size(s.BytesPerHour))
+	}
+	p.line("")
 }
 
 func describeGrowth(g finding.Growth) string {

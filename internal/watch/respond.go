@@ -76,10 +76,15 @@ func (r *responder) run(ctx context.Context) {
 // confirm asks LeakSanitizer, if the program has it.
 func (r *responder) confirm(ctx context.Context, leak Leak) bool {
 	const patience = 30 * time.Second
+	// The copy of the process writes to every block, and so takes as much memory again.
+	id := process.ID(leak.Process)
+	if state, err := id.State(); err != nil || leak.IsReferenced || process.MountedCgroups().Memory(id).Left() < 2*state.Resident {
+		return false
+	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	var text string
-	err := r.capture.Borrow(process.ID(leak.Process), true, func(s *preload.Segment, who preload.Identity) (err error) {
+	err := r.capture.Borrow(id, true, func(s *preload.Segment, who preload.Identity) (err error) {
 		text, err = s.CheckLeaks(ctx, who)
 		return err
 	})

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/memward/memward/internal/crash"
 	"github.com/memward/memward/internal/finding"
 	"github.com/memward/memward/internal/watch/capture"
 	"github.com/memward/memward/internal/watch/event"
@@ -29,6 +31,9 @@ type session struct {
 	curtailed []string
 	// profiles has each verdict's, by its site.
 	profiles map[uint64]string
+	// growing is as it was in the epoch notedAt.
+	growing []sites.Row
+	notedAt int
 
 	trace    *event.Writer
 	traceErr error
@@ -56,6 +61,15 @@ func (s *session) apply(e event.Event) []*sites.Verdict {
 	if e.Kind == event.Curtailed && len(s.curtailed) < mostReasons {
 		s.curtailed = append(s.curtailed, e.Text)
 	}
+	if e.Kind == event.Ended {
+		if name := s.judge.AtLimit(e.Process); name != "" && len(s.curtailed) < mostReasons {
+			s.curtailed = append(s.curtailed, fmt.Sprintf("%s (process %d) ended as it reached its memory limit", name, e.Process))
+		}
+	}
+	// A process has ended before the report is made.
+	if e.Kind == event.Ended && s.judge.Epochs > s.notedAt {
+		s.growing, s.notedAt = s.growth(), s.judge.Epochs
+	}
 	return s.judge.Apply(e)
 }
 
@@ -64,6 +78,9 @@ func (s *session) follow(ctx context.Context, c *capture.Capture, stop func()) (
 	const waitingBatches, waitingLeaks = 64, 256
 	batches, scans, statuses := make(chan []event.Event, waitingBatches), make(chan sites.Scan), make(chan Status, 1)
 	r := &responder{session: s, capture: c, stop: stop, jobs: make(chan job, waitingLeaks), confirmed: make(chan event.Event, waitingLeaks)}
+	if s.Time > 0 {
+		defer time.AfterFunc(s.Time, stop).Stop()
+	}
 	asking, stopAsking := context.WithCancel(ctx)
 	isIdle := make(chan bool, 1)
 	var stages sync.WaitGroup
@@ -104,7 +121,10 @@ func (s *session) follow(ctx context.Context, c *capture.Capture, stop func()) (
 		s.apply(<-r.confirmed)
 	}
 	failure = cmp.Or(failure, s.closeTrace())
-	outcome := s.name(s.account())
+	outcome := s.final()
+	if kept := s.judge.Top(1); failure == nil && kept == nil && s.judge.LostSamples >= s.judge.Samples {
+		failure = errors.New("no sample had a stack, and so nothing can be said of leaks\n  The process may forbid process_vm_readv, or its first thread may have exited")
+	}
 	outcome.Overhead = c.Overhead()
 	return outcome, failure
 }
@@ -150,6 +170,9 @@ func (s *session) account() Outcome {
 	if needed := s.judge.EpochsNeeded(); totals.Epochs < needed && len(s.judge.Verdicts) == 0 {
 		o.Partial = append(o.Partial, fmt.Sprintf("a verdict takes at least %v", time.Duration(needed)*s.header.Epoch))
 	}
+	if totals.LostSamples > totals.Samples/2 {
+		o.Partial = append(o.Partial, "most samples were dropped")
+	}
 	if totals.LostFrees > 0 {
 		o.Partial = append(o.Partial, "frees were dropped, so the count began again")
 	}
@@ -170,4 +193,25 @@ func (s *session) name(o Outcome) Outcome {
 	}
 	debug.FreeOSMemory()
 	return o
+}
+
+// growth gives the sites that grow fastest, and have no verdict.
+func (s *session) growth() []sites.Row {
+	const most = 3
+	rows := slices.DeleteFunc(s.judge.Top(math.MaxInt), func(r sites.Row) bool { return r.State >= sites.NearLimit || r.BytesPerHour == 0 })
+	slices.SortStableFunc(rows, func(a, b sites.Row) int { return cmp.Compare(b.BytesPerHour, a.BytesPerHour) })
+	return rows[:min(len(rows), most)]
+}
+
+// final is the outcome, with what only grows.
+func (s *session) final() Outcome {
+	o := s.account()
+	if s.judge.Watched() > 0 {
+		s.growing = s.growth()
+	}
+	for _, row := range s.growing {
+		place := crash.Report{Kind: finding.Leak, Stack: s.namer.Lines(row.Stack)[0]}.Finding().Location
+		o.Growing = append(o.Growing, finding.GrowingSite{Location: place, Bytes: int64(row.LiveBytes), BytesPerHour: int64(row.BytesPerHour)})
+	}
+	return s.name(o)
 }

@@ -15,7 +15,8 @@ const TopSites = 20
 type Status struct {
 	event.Header
 	sites.Totals
-	Elapsed time.Duration
+	// Wait is the time until there can be a verdict.
+	Elapsed, Wait time.Duration
 	// Watched counts the processes that live, and Leaks the verdicts.
 	Watched, Leaks int
 	Rows           []Row
@@ -29,6 +30,7 @@ type Row struct {
 
 func (s *session) status() Status {
 	status := Status{Header: s.header, Totals: s.judge.Totals, Elapsed: s.elapsed(), Watched: s.judge.Watched(), Leaks: len(s.judge.Verdicts)}
+	status.Wait = time.Duration(max(0, s.judge.EpochsNeeded()-s.judge.Epochs)) * s.header.Epoch
 	for _, row := range s.judge.Top(TopSites) {
 		status.Rows = append(status.Rows, Row{Row: row})
 	}
@@ -42,7 +44,10 @@ func (s *session) show(statuses <-chan Status) {
 			all = append(all, row.Stack)
 		}
 		for i, calls := range s.namer.Names(all...) {
-			status.Rows[i].Calls = calls
+			// Lines take long to look up, and few sites grow.
+			if status.Rows[i].Calls = calls; status.Rows[i].State > sites.Steady {
+				status.Rows[i].Calls = s.namer.Lines(all[i])[0]
+			}
 		}
 		s.Show(status)
 	}

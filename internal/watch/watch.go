@@ -65,9 +65,6 @@ type Outcome struct {
 func Run(ctx context.Context, o Options) (Outcome, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	if o.Time > 0 {
-		defer time.AfterFunc(o.Time, stop).Stop()
-	}
 	if o.Command != nil {
 		return runCommand(ctx, stop, o)
 	}
@@ -117,5 +114,5 @@ func Replay(ctx context.Context, trace io.Reader, o Options) (Outcome, error) {
 	if s.judge.Samples == 0 {
 		return Outcome{}, errors.New("has no allocations, and so says nothing of leaks")
 	}
-	return s.name(s.account()), nil
+	return s.final(), nil
 }

@@ -182,7 +182,14 @@ func (c *Capture) Run(ctx context.Context, out chan<- []event.Event) error {
 		c.pending, c.retired = nil, nil
 		out <- c.batch
 	}
+	// Nothing minds their cost from here on.
+	for _, p := range c.processes {
+		c.unequip(p)
+	}
 	if c.samples == 0 {
+		if c.Cgroup != "" && len(c.processes) == 0 {
+			return cmp.Or(c.blind, errors.New("saw no allocations, and the cgroup has no processes\n  Start the service, or name another cgroup"))
+		}
 		return cmp.Or(c.blind, errors.New("saw no allocations, and so can say nothing of leaks\n  Watch it while it has work to do"))
 	}
 	return nil

@@ -34,7 +34,7 @@ func (c *Capture) equip(p *tracked, mappings []process.Mapping) {
 	}
 	if p.traps != nil {
 		if err := whyNoTraps(modules); err != nil {
-			c.unequip(p)
+			c.end(p)
 			c.giveUp(p, err)
 		}
 		return

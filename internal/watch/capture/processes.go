@@ -116,7 +116,9 @@ func (c *Capture) readCode(p *tracked) {
 	if errors.Is(err, fs.ErrPermission) && p.way == "" {
 		c.giveUp(p, errors.New("its memory may not be read\n  Run memward as its user, or with CAP_SYS_PTRACE"))
 	} else if err == nil && len(mappings) > 0 {
-		p.code = c.catalogue.Read(p.id, mappings)
+		if p.code = c.catalogue.Read(p.id, mappings); c.catalogue.IsFull() {
+			c.curtail("there are too many programs and libraries, and the latest are not unwound")
+		}
 		c.equip(p, mappings)
 	}
 }
@@ -149,6 +151,11 @@ func (c *Capture) discover() {
 		}
 	}
 	c.closeUnusedSegments()
+	var inUse []stacks.Code
+	for _, p := range c.processes {
+		inUse = append(inUse, p.code)
+	}
+	c.catalogue.Trim(inUse)
 }
 
 // identified gives the process that has written to a segment, or nil.

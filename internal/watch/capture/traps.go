@@ -55,7 +55,12 @@ func (c *Capture) trap(p *tracked, modules []*stacks.Module) (err error) {
 		c.traps.first = reading{time: time.Now()}
 	}
 	if p.traps, err = c.kernel.AttachAllocator(modules, p.id); err == nil {
-		p.way, c.traps.last = ByTraps, c.readTraps()
+		if p.way, c.traps.last.cpu = ByTraps, c.traps.last.cpu+p.CPU; c.traps.last.time.IsZero() {
+			c.traps.last = c.readTraps()
+		}
+		if stacks.HidesNew(modules) {
+			c.pending = append(c.pending, p.Name+" has an operator new that does not call malloc, and a probe there could turn bad_alloc into an abort\n  "+preloadAdvice)
+		}
 	}
 	return err
 }

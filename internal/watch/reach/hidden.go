@@ -28,11 +28,9 @@ func (g *graph) withoutGrowing(lost []Block) []Block {
 		for structures := 0; structures < mostStructures && len(samples) > 1; structures++ {
 			flood(flood([]int{g.at(samples[0].Address)}, sources.appendOf), g.appendTargets)
 			isReached := func(b Block) bool { return reachedIn[g.at(b.Address)] == floods }
-			if !slices.ContainsFunc(samples, func(b Block) bool { return b.Born < samples[0].Born-shortBuild && isReached(b) }) {
-				break
-			}
+			tookLong := slices.ContainsFunc(samples, func(b Block) bool { return b.Born < samples[0].Born-shortBuild && isReached(b) })
 			samples = slices.DeleteFunc(samples, func(b Block) bool {
-				isHeld[b.Address] = isReached(b) && sources.appendOf(nil, g.at(b.Address)) != nil
+				isHeld[b.Address] = tookLong && isReached(b) && sources.appendOf(nil, g.at(b.Address)) != nil
 				return isReached(b)
 			})
 		}

@@ -1,6 +1,7 @@
 package sites
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/memward/memward/internal/watch/event"
@@ -105,7 +106,7 @@ func (j *Judge) Apply(e event.Event) []*Verdict {
 	case e.Kind == event.Ended:
 		j.end(e.Process)
 	case e.Kind == event.Measured:
-		p.Used, p.Limit = e.Used, e.Limit
+		p.Used, p.Limit, p.rise = e.Used, e.Limit, e.Used-min(e.Used, cmp.Or(p.Used, e.Used))
 	case e.Kind == event.Scanned:
 		j.takeScan(p, int(min(e.Epoch, uint64(j.Epochs))), e.Unreferenced)
 	}

@@ -117,13 +117,17 @@ func TestCacheIsAFindingOnlyNearTheLimit(t *testing.T) {
 		for range 10 {
 			s.allocate(1)
 		}
+		s.allocate(2)
 		s.Apply(event.Event{Kind: event.Measured, Process: pid, Detail: &event.Detail{Used: uint64(s.Epochs) * 10 * weight, Limit: limit}})
 	}
-	if s.run(78, fill); len(s.Verdicts) != 0 {
+	if s.run(88, fill); len(s.Verdicts) != 0 {
 		t.Fatalf("%+v", s.Verdicts[0])
 	}
-	if s.run(7, fill); len(s.Verdicts) != 1 || !s.Verdicts[0].IsReferenced || s.Verdicts[0].TimeLeft.Round(time.Second) != 16*time.Second {
+	if s.run(7, fill); len(s.Verdicts) != 1 || !s.Verdicts[0].IsReferenced || s.Verdicts[0].TimeLeft.Round(time.Second) != 6*time.Second {
 		t.Errorf("%d verdicts: %+v", len(s.Verdicts), s.Top(1))
+	}
+	if s.run(100, func() {}); len(s.Verdicts) != 0 {
+		t.Error("it is still a finding at its cap")
 	}
 }
 

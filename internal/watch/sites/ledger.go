@@ -32,6 +32,8 @@ type Process struct {
 	Name string
 	// Used and Limit are its memory's, or 0.
 	Used, Limit uint64
+	// rise is what Used gained at the last look.
+	rise uint64
 
 	// since is the epoch from which all its frees have been seen.
 	since  int

@@ -11,9 +11,11 @@ const (
 	// A leak needs so many unreferenced samples, from so many steps of the window that the model suspects.
 	fewestLost, fewestLostSteps = 4, 3
 	// Growth that is referenced is a finding once so much of the limit is used, and the site alone would soon take the rest.
-	alarmingShare = 0.8
+	alarmingShare = 0.9
 	alarmingTime  = time.Hour
-	mostVerdicts  = 256
+	// A site that grows so many times slower than the fastest is a bystander.
+	bystander    = 4
+	mostVerdicts = 256
 )
 
 // Verdict is a site that leaks, or grows towards the memory limit. Its figures follow the site while it does.
@@ -37,6 +39,8 @@ type Verdict struct {
 
 	// share is the part of the site's growth that is lost.
 	share float64
+	// grewAt is the last epoch in which it neared the limit.
+	grewAt int
 }
 
 func (j *Judge) verdictOn(site uint64) *Verdict {
@@ -56,7 +60,8 @@ func timeLeft(p *Process, bytesPerHour float64) time.Duration {
 // nearsLimit asks the shortest window too, since a cache may just have reached its cap.
 func (j *Judge) nearsLimit(s *Site) bool {
 	p, isStill := s.Process, s.views[0].grows() || j.Epochs-s.activeAt < j.window && s.Samples > 0 && s.views[0] == view{}
-	return p.Limit > 0 && float64(p.Used) >= alarmingShare*float64(p.Limit) && s.growth() > 0 && isStill && timeLeft(p, j.perHour(s.growth())) < alarmingTime
+	return p.Limit > 0 && float64(p.Used) >= alarmingShare*float64(p.Limit) && s.growth() > 0 && isStill && timeLeft(p, j.perHour(s.growth())) < alarmingTime &&
+		!slices.ContainsFunc(p.sites, func(other *Site) bool { return other.growth() > bystander*s.growth() })
 }
 
 func (j *Judge) conclude() (fresh []*Verdict) {
@@ -76,13 +81,19 @@ func (j *Judge) conclude() (fresh []*Verdict) {
 				v.Stack, v.IsReferenced, v.Unreferenced, v.share = found.Stack, false, found.Unreferenced, found.share
 			}
 			if v != nil {
-				growing[v] = append(growing[v], s)
+				if growing[v] = append(growing[v], s); j.nearsLimit(s) {
+					v.grewAt = j.Epochs
+				}
 			}
 		}
 	}
 	for v, all := range growing {
 		j.update(v, all)
 	}
+	// A cache that has reached its cap is no finding after all. One whose process has died of it stays.
+	j.Verdicts = slices.DeleteFunc(j.Verdicts, func(v *Verdict) bool {
+		return v.IsReferenced && j.Epochs-v.grewAt > 2*j.window && j.process(v.Process) != nil
+	})
 	return fresh
 }
 

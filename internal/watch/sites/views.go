@@ -98,3 +98,11 @@ func (j *Judge) Heap(id uint64) (heap []Holding) {
 
 // EpochsNeeded is how soon there can be a verdict.
 func (j *Judge) EpochsNeeded() int { return j.window + len(view{}.recent) }
+
+// AtLimit gives the name of a process that was about to reach its memory limit, or "".
+func (j *Judge) AtLimit(id uint64) string {
+	if p := j.process(id); p != nil && p.rise > 0 && p.Used+2*p.rise >= p.Limit && p.Limit > 0 {
+		return p.Name
+	}
+	return ""
+}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/memward/memward/internal/symbol"
 	"github.com/memward/memward/internal/watch/event"
@@ -25,6 +26,7 @@ type Module struct {
 
 	isProgram bool
 	file      *os.File
+	writtenAt time.Time
 	elf       *elf.File
 	unwinder  *symbol.Unwinder
 	symbols   *symbols
@@ -46,6 +48,7 @@ func NewModule(file *os.File, path string) (*Module, error) {
 	flags, _ := parsed.DynValue(elf.DT_FLAGS_1) // it may have no dynamic section
 	m := &Module{file: file, elf: parsed, isProgram: parsed.Type == elf.ET_EXEC || len(flags) > 0 && elf.DynFlag1(flags[0])&elf.DF_1_PIE != 0}
 	m.Module = event.Module{Path: path, BuildID: fmt.Sprintf("%x", symbol.BuildID(parsed)), Source: fmt.Sprint("/proc/self/fd/", file.Fd())}
+	m.writtenAt = m.modified()
 	const probeNote = 3
 	for _, note := range symbol.Notes(parsed, "stapsdt", probeNote) {
 		m.addProbe(note)
@@ -55,6 +58,16 @@ func NewModule(file *os.File, path string) (*Module, error) {
 
 // Close releases the file.
 func (m *Module) Close() { m.file.Close() }
+
+func (m *Module) modified() (when time.Time) {
+	if info, err := m.file.Stat(); err == nil {
+		when = info.ModTime()
+	}
+	return when
+}
+
+// wasOverwritten reports whether another build has been copied over it, which keeps the inode.
+func (m *Module) wasOverwritten() bool { return !m.modified().Equal(m.writtenAt) }
 
 func (m *Module) addProbe(note []byte) {
 	var header struct{ Address, Base, Semaphore uint64 }

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/memward/memward/internal/crash"
 )
 
 // Signature says what an allocator's parameters are. probes/bpf/probes.c has the same numbers.
@@ -17,8 +19,8 @@ const (
 	takesAlignmentAndSize
 	takesBlockAndSize
 	takesResultAlignmentAndSize
-	maps
-	remaps
+	mapsMemory
+	remapsMemory
 	Releases
 )
 
@@ -28,13 +30,14 @@ type Allocator struct {
 	// Offset is its place in the file.
 	Offset        uint64
 	address, size uint64
+	mayThrow      bool
 }
 
 // symbols is the little that is kept of a module's symbol tables.
 type symbols struct {
 	allocators []Allocator
 	// exportsMalloc says that others would use its malloc.
-	hasMalloc, exportsMalloc, isSanitized, switchesStacks bool
+	hasMalloc, exportsMalloc, isSanitized, switchesStacks, callsNew bool
 }
 
 func signatureOf(name string) (signature Signature, isAllocator bool) {
@@ -53,9 +56,9 @@ func signatureOf(name string) (signature Signature, isAllocator bool) {
 	case "posix_memalign":
 		return takesResultAlignmentAndSize, true
 	case "mmap":
-		return maps, true
+		return mapsMemory, true
 	case "mremap":
-		return remaps, true
+		return remapsMemory, true
 	case "free", "free_sized", "free_aligned_sized", "dallocx", "sdallocx", "munmap":
 		return Releases, true
 	}
@@ -76,26 +79,36 @@ func (m *Module) readSymbols() *symbols {
 	for i, symbol := range append(exported, all...) {
 		name, isDefined := symbol.Name, symbol.Section != elf.SHN_UNDEF
 		s.isSanitized = s.isSanitized || isDefined && name == "__sanitizer_install_malloc_and_free_hooks"
-		s.switchesStacks = s.switchesStacks || !isDefined && strings.HasPrefix(name, "swapcontext") ||
+		s.switchesStacks = s.switchesStacks || (!isDefined || m.isProgram) && strings.HasPrefix(name, "swapcontext") ||
 			slices.Contains([]string{"jump_fcontext", "co_switch", "coro_transfer", "__morestack"}, name)
+		s.callsNew = s.callsNew || name == "_Znwm" && (!isDefined || m.isProgram)
 		signature, isAllocator := signatureOf(name)
 		if !isAllocator || !isDefined || elf.ST_TYPE(symbol.Info) != elf.STT_FUNC {
 			continue
 		}
 		s.hasMalloc, s.exportsMalloc = s.hasMalloc || strings.HasSuffix(name, "malloc"), s.exportsMalloc || name == "malloc" && i < len(exported)
 		if !slices.ContainsFunc(s.allocators, func(a Allocator) bool { return a.address == symbol.Value }) {
-			s.allocators = append(s.allocators, Allocator{signature, m.offsetOf(symbol.Value), symbol.Value, symbol.Size})
+			s.allocators = append(s.allocators, Allocator{signature, m.offsetOf(symbol.Value), symbol.Value, symbol.Size, strings.HasPrefix(name, "_Zn") && !strings.Contains(name, "nothrow")})
 		}
 	}
 	return s
 }
 
 // Allocators is none for a module without a malloc, such as the C++ library, whose functions only pass calls on.
+// It leaves out those that may throw, since an exception cannot pass a probe on a return.
 func (m *Module) Allocators() []Allocator {
 	if s := m.readSymbols(); s.hasMalloc && !m.IsRuntime {
-		return s.allocators
+		return slices.DeleteFunc(slices.Clone(s.allocators), func(a Allocator) bool { return a.mayThrow })
 	}
 	return nil
+}
+
+// HidesNew reports whether a process calls an operator new that belongs to its allocator, as jemalloc's and tcmalloc's do.
+func HidesNew(modules []*Module) bool {
+	return slices.ContainsFunc(modules, func(m *Module) bool { return m.readSymbols().callsNew && !crash.IsSystemModule(m.Path) }) &&
+		slices.ContainsFunc(modules, func(m *Module) bool {
+			return !m.IsStatic() && m.Allocators() != nil && len(m.Allocators()) < len(m.readSymbols().allocators)
+		})
 }
 
 // HidesAllocations reports whether a program has a malloc of its own, of which a preloaded library would hear nothing.

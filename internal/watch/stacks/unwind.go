@@ -3,6 +3,7 @@ package stacks
 import (
 	"encoding/binary"
 	"hash/maphash"
+	"maps"
 	"os"
 	"slices"
 	"sort"
@@ -24,9 +25,11 @@ const (
 type Catalogue struct {
 	// A file that is not a module has nil.
 	modules map[process.FileID]*Module
-	stacks  map[uint64]*event.Stack
-	seed    maphash.Seed
-	frames  []event.Frame
+	// replaced were overwritten in place.
+	replaced []*Module
+	stacks   map[uint64]*event.Stack
+	seed     maphash.Seed
+	frames   []event.Frame
 }
 
 // NewCatalogue has to be closed once no more lines are looked up.
@@ -36,9 +39,27 @@ func NewCatalogue() *Catalogue {
 
 // Close releases the files.
 func (c *Catalogue) Close() {
-	for _, m := range c.modules {
+	for _, m := range slices.AppendSeq(c.replaced, maps.Values(c.modules)) {
 		if m != nil {
 			m.Close()
+		}
+	}
+}
+
+// IsFull reports whether it takes no more modules.
+func (c *Catalogue) IsFull() bool { return len(c.modules)+len(c.replaced) >= mostModules }
+
+// Trim drops the tables of the modules that no process has now. Their files stay open, for the lines of a verdict.
+func (c *Catalogue) Trim(inUse []Code) {
+	isUsed := map[*Module]bool{}
+	for _, code := range inUse {
+		for _, p := range code {
+			isUsed[p.module] = true
+		}
+	}
+	for _, m := range slices.AppendSeq(slices.Clip(c.replaced), maps.Values(c.modules)) {
+		if m != nil && !isUsed[m] {
+			m.unwinder = nil
 		}
 	}
 }
@@ -64,7 +85,11 @@ type placed struct {
 // Read opens the modules that are new.
 func (c *Catalogue) Read(id process.ID, mappings []process.Mapping) (code Code) {
 	for _, mapping := range mappings {
-		if _, isKnown := c.modules[mapping.File]; mapping.IsCode() && !isKnown && len(c.modules) < mostModules {
+		if m := c.modules[mapping.File]; m != nil && mapping.IsCode() && m.wasOverwritten() {
+			c.replaced = append(c.replaced, m)
+			delete(c.modules, mapping.File)
+		}
+		if _, isKnown := c.modules[mapping.File]; mapping.IsCode() && !isKnown && !c.IsFull() {
 			if file, err := id.OpenMapped(mapping); err == nil {
 				c.modules[mapping.File], _ = NewModule(file, mapping.Path) // its code then has no frames
 			}

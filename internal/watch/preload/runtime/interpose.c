@@ -98,7 +98,8 @@ VISIBLE int posix_memalign(void **result, size_t alignment, size_t size) {
 
 static void *find_optional(const char *name) {
     void *next = dlsym(RTLD_NEXT, name);
-    if (!next) dlerror();
+    // One that succeeds clears the error.
+    if (!next) (void)!dlsym(RTLD_DEFAULT, "free");
     return next;
 }
 

@@ -26,6 +26,8 @@ static void after_fork(void) { is_locked = false, thread.random = 0; }
 __attribute__((constructor)) static void start(void) {
     int saved = errno;
     PROBE("memward", "runtime", "", "i"(0));
+    // The loader allocates as it words an error, and to look these up then would free the error under it.
+    next_malloc = find_next("malloc", NULL), next_calloc = find_next("calloc", NULL), next_realloc = find_next("realloc", NULL);
     next_mmap = dlsym(RTLD_NEXT, "mmap"), next_munmap = dlsym(RTLD_NEXT, "munmap");
     find_object = find_optional("_dl_find_object");
     bool is_hooked = !is_malloc_ours() && __sanitizer_install_malloc_and_free_hooks;
