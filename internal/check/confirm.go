@@ -25,6 +25,7 @@ func (o *outcome) confirm(h history, s *settings.Settings, files *sources) map[s
 	var suppressed []finding.Finding
 	for _, command := range h.Commands {
 		var t tally
+		earlier := len(o.Report.Findings)
 		for _, seen := range command.Sightings {
 			f := seen.Finding
 			switch place := f.Location; {
@@ -32,7 +33,7 @@ func (o *outcome) confirm(h history, s *settings.Settings, files *sources) map[s
 			case suppressedInRun(f, files):
 				t.suppressed, suppressed = withBug(t.suppressed, f), withBug(suppressed, f)
 			default:
-				t.shown = append(t.shown, o.admit(seen, scanned, files))
+				t.shown = append(t.shown, o.admit(seen, scanned, earlier, files))
 			}
 		}
 		tallies[command.Key] = t
@@ -51,8 +52,9 @@ func withBug(bugs []finding.Finding, f finding.Finding) []finding.Finding {
 	return append(bugs, f)
 }
 
-// admit returns the index of the finding that a sighting went to. The first scanned findings are the scan's.
-func (o *outcome) admit(seen sighting, scanned int, files *sources) int {
+// admit returns the index of the finding that a sighting went to. The first scanned findings are the scan's, and the
+// earlier ones are from before its command.
+func (o *outcome) admit(seen sighting, scanned, earlier int, files *sources) int {
 	f, findings := seen.Finding, o.Report.Findings
 	at := crash.Match(f, findings[:scanned])
 	if at < 0 || hasMoved(findings[at], files) {
@@ -62,7 +64,12 @@ func (o *outcome) admit(seen sighting, scanned int, files *sources) int {
 		})
 	}
 	if at < 0 {
-		if at = slices.IndexFunc(findings[scanned:], func(other finding.Finding) bool { return crash.SameBug(other, f) }); at < 0 {
+		others := findings[scanned:]
+		// Triage has grouped its own, by more than a finding holds.
+		if f.Fingerprint != "" {
+			others = findings[scanned:earlier]
+		}
+		if at = slices.IndexFunc(others, func(other finding.Finding) bool { return crash.SameBug(other, f) }); at < 0 {
 			f.Evidence = slices.Clone(f.Evidence)
 			o.Report.Findings, o.Entries = append(o.Report.Findings, f), append(o.Entries, seen.Entry)
 			return len(findings)
@@ -71,6 +78,9 @@ func (o *outcome) admit(seen sighting, scanned int, files *sources) int {
 	}
 	if findings[at].Status != finding.Confirmed {
 		findings[at].Status = f.Status
+	}
+	if findings[at].Fingerprint == "" {
+		findings[at].Title, findings[at].Fingerprint, findings[at].Similar = f.Title, f.Fingerprint, f.Similar
 	}
 	findings[at].Evidence = withEvidence(findings[at].Evidence, f.Evidence[0])
 	return at
@@ -115,6 +125,10 @@ func sightingOf(f finding.Finding, command string, files *sources) sighting {
 	entry := entryOf(f, files)
 	if f.Location.File == "" {
 		entry.File = cmp.Or(f.Location.Module, entry.File)
+	}
+	// With no function or line, only the message tells one crash from another.
+	if f.Location.Function == "" && f.Location.File == "" {
+		entry.Code = f.Fingerprint
 	}
 	// Uses at one line after different frees are different bugs.
 	free, _ := crash.FreedAt(f)

@@ -150,7 +150,7 @@ func (d *draft) takesIn(next *format, number int) bool {
 // continueAs keeps the first heading's account of the error, which is the most telling.
 func (d *draft) continueAs(next *format, match []string, number int) {
 	kind, what := d.Kind, d.What
-	d.format, d.heardAt, d.headedAt, d.isContinued = next, number, number, true
+	d.format, d.heardAt, d.headedAt, d.isContinued = next, number, number, d.isContinued || d.format.role&echo == 0
 	next.start.apply(d, match)
 	d.Kind, d.What = kind, what
 }

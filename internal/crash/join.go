@@ -8,7 +8,7 @@ import (
 
 // SameBug reports whether two findings of runs are one bug: errors of one family at one line, after the same free.
 func SameBug(a, b finding.Finding) bool {
-	if a.Kind.Family() != b.Kind.Family() {
+	if a.Kind.Family() != b.Kind.Family() || a.Fingerprint != b.Fingerprint && a.Fingerprint != "" && b.Fingerprint != "" {
 		return false
 	}
 	if a.Kind.SpansFunction() && a.Location.Function != "" {

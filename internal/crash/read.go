@@ -216,3 +216,11 @@ func (r *reader) emit(d *draft) {
 		r.visit(d.Report)
 	}
 }
+
+// IsReportLine reports whether a line looks like a tool's, and not like a person's.
+func IsReportLine(line string) bool {
+	text, from := withoutPrefix(unescape(line))
+	_, isFrame := readFrame(text, false)
+	return isFrame || from != origin{} || strings.HasPrefix(strings.TrimSpace(line), "[") && text != strings.TrimSpace(line) || strings.Contains(text, "0x") ||
+		strings.Contains(text, "ffff") || strings.Contains(text, "00000000") || strings.HasPrefix(text, "=====") || strings.HasPrefix(text, "SUMMARY: ")
+}

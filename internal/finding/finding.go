@@ -121,6 +121,8 @@ type Evidence struct {
 	Trace   []Step `json:"trace,omitempty"`
 	// Growth is set by watch, whose Bytes are an estimate.
 	Growth *Growth `json:"growth,omitempty"`
+	// Crash is set by triage.
+	Crash *Crash `json:"crash,omitempty"`
 }
 
 // Finding is one bug.
@@ -136,4 +138,8 @@ type Finding struct {
 	Evidence []Evidence `json:"evidence"`
 	// SourceLine is the text at Location as it was scanned. Engines leave it empty.
 	SourceLine string `json:"source_line,omitempty"`
+	// The rest is set by triage. Fingerprint is the same for a crash in any build, and may be shared by bugs in one function.
+	Title       string      `json:"title,omitempty"`
+	Fingerprint string      `json:"fingerprint,omitempty"`
+	Similar     []Precedent `json:"similar,omitempty"`
 }

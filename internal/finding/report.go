@@ -54,6 +54,8 @@ type Run struct {
 	Fuzzing *Fuzzing `json:"fuzzing,omitempty"`
 	// Watching is set if it was watched.
 	Watching *Watching `json:"watching,omitempty"`
+	// Triaging is set if it is a batch of reports or inputs.
+	Triaging *Triaging `json:"triaging,omitempty"`
 }
 
 // Fuzzing says how much of a program was tried. The edges are 0 for a replay of files.
@@ -107,6 +109,10 @@ func (r Report) WithPaths(rename func(string) string) Report {
 			e.Trace = edited(e.Trace, func(s *Step) { move(&s.Location) })
 			if e.Input != "" {
 				e.Input = rename(e.Input)
+			}
+			if e.Crash != nil {
+				e.Crash = new(*e.Crash)
+				e.Crash.Sources = edited(e.Crash.Sources, move)
 			}
 			if e.Growth != nil && e.Growth.Profile != "" {
 				e.Growth = new(*e.Growth)

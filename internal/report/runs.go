@@ -22,6 +22,9 @@ func (p page) sightings(f finding.Finding) {
 		if evidence.Input != "" {
 			p.line("  input: %s", Printable(evidence.Input))
 		}
+		if evidence.Crash != nil {
+			p.crash(*evidence.Crash, evidence.Input != "")
+		}
 		if evidence.Note != "" {
 			p.line("  %s", Printable(evidence.Note))
 		}
@@ -40,6 +43,9 @@ func describeSighting(evidence finding.Evidence) string {
 	amount := Count(int(evidence.Count), "time")
 	if evidence.Bytes > 0 {
 		amount = Count(int(evidence.Bytes), "byte") + " in " + Count(int(evidence.Count), "block")
+	}
+	if evidence.Crash != nil && evidence.Input == "" {
+		return fmt.Sprintf("confirmed by %s (%s)", evidence.Tool, amount)
 	}
 	return fmt.Sprintf("confirmed by %s in '%s' (%s)", evidence.Tool, evidence.Command, amount)
 }
@@ -63,6 +69,9 @@ func describeRuns(runs []finding.Run) string {
 	if len(runs) == 1 && runs[0].Watching != nil {
 		return describeWatching(runs[0].Command, *runs[0].Watching)
 	}
+	if len(runs) == 1 && runs[0].Triaging != nil {
+		return describeTriaging(runs[0])
+	}
 	reports := 0
 	for _, run := range runs {
 		reports += run.Reports
@@ -71,7 +80,7 @@ func describeRuns(runs []finding.Run) string {
 	if len(runs) == 1 {
 		origin = fmt.Sprintf("'%s', which exited with %d", runs[0].Command, runs[0].ExitCode)
 	}
-	if slices.ContainsFunc(runs, func(r finding.Run) bool { return r.Watching != nil }) {
+	if slices.ContainsFunc(runs, func(r finding.Run) bool { return r.Watching != nil || r.Triaging != nil }) {
 		return Count(reports, "report") + " from " + origin
 	}
 	return Count(reports, "sanitizer report") + " from " + origin

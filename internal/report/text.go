@@ -75,6 +75,9 @@ func (p page) finding(f finding.Finding) {
 	if f.Severity == finding.High {
 		tone = red
 	}
+	if f.Title != "" {
+		p.line("%s %s", p.paint(tone, f.Title), p.paint(faint, fmt.Sprintf("(%s, %s)", f.Severity, f.Fingerprint)))
+	}
 	p.line("%s %s %s %s", p.paint(bold, place(f.Location)+":"), p.paint(tone, string(f.Kind)+":"),
 		p.paint(bold, f.Message), p.paint(faint, fmt.Sprintf("[CWE-%d]", f.CWE)))
 	if f.SourceLine != "" {
@@ -89,7 +92,12 @@ func (p page) finding(f finding.Finding) {
 	if text := trigger(f); text != "" {
 		p.line("  %s", Printable(text))
 	}
-	p.sightings(f)
+	if p.sightings(f); f.Similar != nil {
+		p.line("  %s", p.paint(bold, "like these past crashes:"))
+	}
+	for _, past := range f.Similar {
+		p.precedent("    ", past)
+	}
 	p.line("")
 }
 
@@ -214,6 +222,8 @@ func place(l finding.Location) string {
 // LinePlace names a location by its file and line, or by as much as is known.
 func LinePlace(l finding.Location) string {
 	switch {
+	case l.File == "" && l.Module != "" && l.Offset == 0 && l.Function != "":
+		return l.Module
 	case l.File == "" && l.Module != "":
 		return fmt.Sprintf("%s+%#x", l.Module, l.Offset)
 	case l.File == "":

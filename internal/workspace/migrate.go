@@ -38,7 +38,20 @@ func migrations() []string {
 			file        TEXT NOT NULL,
 			context     TEXT NOT NULL
 		);
-		CREATE INDEX identities_by_fingerprint ON identities (fingerprint);`,
+		CREATE INDEX identities_by_fingerprint ON identities (fingerprint);`, `
+		CREATE TABLE knowledge (
+			number  INTEGER PRIMARY KEY AUTOINCREMENT,
+			id      TEXT NOT NULL UNIQUE,
+			origin  TEXT NOT NULL,
+			summary BLOB NOT NULL,
+			terms   TEXT NOT NULL,
+			body    BLOB NOT NULL
+		);
+		CREATE INDEX knowledge_by_origin ON knowledge (origin);
+		CREATE VIRTUAL TABLE knowledge_index USING fts5 (terms, content = knowledge, content_rowid = number, detail = none, columnsize = 0, tokenize = ascii);
+		CREATE TABLE knowledge_terms (term TEXT PRIMARY KEY, records INTEGER NOT NULL) WITHOUT ROWID;
+		CREATE TABLE knowledge_origins (name TEXT PRIMARY KEY, mark TEXT NOT NULL) WITHOUT ROWID;
+		CREATE TABLE knowledge_forgotten (id TEXT PRIMARY KEY) WITHOUT ROWID;`,
 	}
 }
 
