@@ -9,6 +9,8 @@ import (
 	"github.com/memward/memward/internal/finding"
 )
 
+const nullCall = "call through a null pointer"
+
 func addressSanitizer() format {
 	errors, address := addressErrors(), regexp.MustCompile(`on (unknown )?(?:address )?(0x[0-9a-f]+)`)
 	return format{
@@ -30,11 +32,11 @@ func addressSanitizer() format {
 			on(`(READ|WRITE) of size (\d+) at`, func(d *draft, m []string) { d.Access, d.Size = strings.ToLower(m[1]), number(m[2]) }),
 			on(`The signal is caused by a (READ|WRITE)`, func(d *draft, m []string) {
 				// Fetching an instruction from address 0 counts as a read.
-				if d.Kind != finding.NullDeref {
+				if d.What != nullCall {
 					d.Access = strings.ToLower(m[1])
 				}
 			}),
-			on(`Hint: pc points to the zero page`, func(d *draft, _ []string) { d.Kind, d.What = finding.NullDeref, "call through a null pointer" }),
+			on(`Hint: pc points to the zero page`, func(d *draft, _ []string) { d.Kind, d.What = finding.NullDeref, nullCall }),
 			on(`Hint: address points to the zero page`, func(d *draft, _ []string) {
 				if d.Kind == finding.WildAccess {
 					d.Kind, d.What = finding.NullDeref, "{access} through a null pointer"

@@ -95,7 +95,8 @@ func (d *draft) rejoin(start, rest string) bool {
 
 func (d *draft) rewrapHeading(rest string) bool {
 	const shortestWrapped = 40
-	isMidSentence := strings.ContainsAny(rest[:1], "abcdefghijklmnopqrstuvwxyz0123456789'(") && !strings.HasSuffix(d.Heading, ".")
+	isMidSentence := (strings.ContainsAny(rest[:1], "abcdefghijklmnopqrstuvwxyz0123456789'(") || strings.Count(rest, " ") == 1 && isName(strings.ReplaceAll(rest, " ", "")) && !strings.Contains(rest, ":")) &&
+		!strings.HasSuffix(d.Heading, ".")
 	if d.hasTrace || len(d.Heading) < shortestWrapped || len(d.Heading) > longestLine || !isMidSentence || d.headedAt-d.Line > 2 || d.isContinued || d.format.role&bare != 0 {
 		return false
 	}
@@ -144,7 +145,8 @@ func (d *draft) addFrame(f frame, number int) {
 // takesIn reports whether a heading tells more of this report's failure.
 func (d *draft) takesIn(next *format, number int) bool {
 	isNear := number-d.headedAt <= longestPreface || number-d.heardAt <= 2
-	return !d.hasTrace && isNear && (next.role&sequel != 0 && (next != d.format || number == d.headedAt+1) || d.format.role&preface != 0 && next.role&preface == 0)
+	// decode_stacktrace.sh repeats a heading for each inlined call.
+	return !d.hasTrace && isNear && (next == d.format && strings.HasSuffix(d.Heading, "[inline]") || next.role&sequel != 0 && (next != d.format || number == d.headedAt+1) || d.format.role&preface != 0 && next.role&preface == 0)
 }
 
 // continueAs keeps the first heading's account of the error, which is the most telling.

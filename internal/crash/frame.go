@@ -81,7 +81,7 @@ func (f *frame) readNumbered(text string) bool {
 	} else if strings.HasPrefix(text, "[") || strings.Contains(text, " at ffff") {
 		return f.readCrashUtilitys(text)
 	}
-	text, build, _ := strings.Cut(text, "(BuildId: ")
+	text, build, _ := strings.Cut(text, "(BuildId:")
 	switch text = strings.TrimSpace(text); {
 	case text == signalFrame:
 		f.Function = text
@@ -90,7 +90,7 @@ func (f *frame) readNumbered(text string) bool {
 	case f.readDebuggers(text):
 		f.isCertain = f.isCertain || f.Line > 0 || strings.ContainsAny(text, "=_")
 	default:
-		f.readSanitizers(text, strings.TrimRight(build, ") "))
+		f.readSanitizers(text, strings.Trim(build, ") "))
 		f.isCertain = f.isCertain || f.Line > 0 || f.Module != "" || strings.Contains(text, "_") && isName(text)
 		return f.isCertain || isName(text) || text == "<null> <null>"
 	}

@@ -26,7 +26,7 @@ func kernelFormats() []format {
 		return f
 	}
 	return []format{
-		named("kasan", row(0, located(classified(`BUG: (?:KASAN|KASan|KMSAN): (.+?)(?: in (`+place+`)| in \S*| on address.*)?$`, finding.WildAccess, sanitizedErrors()...)), "BUG: KAS", "BUG: KMSAN")),
+		named("kasan", row(0, located(classified(`BUG: (?:KASAN|KASan|KMSAN): (.+?)(?: in (`+place+`)| in(?: .*)?| on address.*)?$`, finding.WildAccess, sanitizedErrors()...)), "BUG: KAS", "BUG: KMSAN")),
 		named("kfence", row(0, located(classified(`BUG: KFENCE: (.+?)(?: in (`+place+`))?$`, finding.MemoryCorruption, sanitizedErrors()...)), "BUG: KFENCE")),
 		row(0, is(`BUG: KCSAN: data-race`, finding.DataRace, "{access} races with another thread"), "BUG: KCSAN"),
 		named("slub_debug", row(0, classified(`BUG \S+ \((?:Not tainted|Tainted: [^)]*)\): (.+)`, finding.MemoryCorruption, slabErrors()...), "BUG ")),
@@ -57,10 +57,10 @@ func kernelFormats() []format {
 		row(0, is(`(?:BUG|WARNING|INFO): (sleeping function called from invalid context|scheduling while atomic|spinlock [a-z ]+? on|suspicious RCU usage|Bad (?:page|rss)[\w -]*? (?:state|map)|`+
 			`using \w+\(\) in preemptible|workqueue (?:leaked|lockup)|bad unlock balance|held lock freed|lock held when|trying to register non-static key|Dentry)`, finding.KernelWarning, "$1"), "BUG: ", "WARNING: ", "INFO: "),
 		row(sequel, is(`\b(Oops|invalid opcode|divide error|stack segment|double fault|Internal error: [\w -]+): (?:[\w -]+: )?[0-9a-f]+ ?\[#\d+\]`, finding.KernelPanic, "the kernel stops: $1"), "[#"),
-		row(echo|bare, on(`^(?:[RE]IP|pc) ?:? +(?:(0010):)? ?(.*\+0x.*)`, func(d *draft, m []string) {
+		row(echo|bare, on(`^(?:[RE]?IP|pc|PC is at) ?:? +(?:(0010):)? ?(.*\+0x.*)`, func(d *draft, m []string) {
 			d.Kind, d.What = finding.RuntimeError, "a stack with no heading"
 			readProgramCounter(d, m)
-		}), "RIP", "EIP", "pc :"),
+		}), "IP: ", "RIP ", "pc :", "PC is at"),
 		row(sequel|echo, is(`Kernel panic - not syncing: (.*(?:Fatal exception|panic_on_|hung_task|softlockup|LOCKUP|LBUG|RCU Stall|Attempted to kill).*)`, finding.KernelPanic, "the kernel panics: $1"), "Kernel panic"),
 		row(0, classified(`Kernel panic - not syncing: (.+)`, finding.KernelPanic,
 			is(`stack-protector`, finding.StackOverflow, "a function's stack guard is overwritten"),
@@ -109,8 +109,8 @@ func sanitizedErrors() []rule {
 func slabErrors() []rule {
 	return []rule{
 		is(`(?i)already free`, finding.DoubleFree, "a block is freed a second time"),
-		is(`(?i)redzone overwritten`, finding.HeapOverflow, "the bytes beside a block were overwritten, which is noticed here"),
-		is(`(?i)poison overwritten`, finding.UseAfterFree, "a freed block was written to, which is noticed here"),
+		is(`(?i)redzone`, finding.HeapOverflow, "the bytes beside a block were overwritten, which is noticed here"),
+		is(`(?i)poison`, finding.UseAfterFree, "a freed block was written to, which is noticed here"),
 		is(`(?i)invalid object pointer`, finding.InvalidFree, "an address that no allocator returned is freed"),
 		is(`(?i)objects remaining`, finding.Leak, "a cache is destroyed while it has objects"),
 	}

@@ -22,7 +22,7 @@ func (r Report) IsKernel() bool { return len(r.Stack) > 0 && isKernel(r.Stack[0]
 var (
 	// After addresses and a question mark come a function, its offset and size, and what decode_stacktrace.sh adds.
 	kernelFrame = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:\[?<?(?:0x)?[0-9a-f]*>?\]:? *)*(\? +)?\(?\.?([A-Za-z_][\w.$]*)(?:\+(?:0x)?([0-9a-f]+)(/(?:0x)?[0-9a-f]+)?)?(?:\(\))?( .*|\).*|,.*)?$`)
+		return regexp.MustCompile(`^(?:\[?<?(?:0x)?[0-9a-f.]*>?\]:? *)*(\? +)?\(?\.?([A-Za-z_][\w.$]*)(?:\+(?:0x)?([0-9a-f]+)(/(?:0x)?[0-9a-f]+)?)?(?:\(\))?([ ),\[].*)?$`)
 	})
 	kernelPlace  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^ \(?([\w./+-]+\.[chS]:\d+)`) })
 	kernelModule = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[^\[]*? ?\[([\w-]+)(?: [0-9a-f]+)?\]`) })
@@ -40,7 +40,7 @@ func (f *frame) readKernels(text string, isTitled bool) bool {
 	}
 	rest, _, isArm := strings.Cut(m[5], " from ")
 	place, module := kernelPlace().FindStringSubmatch(rest), kernelModule().FindStringSubmatch(rest)
-	isAlone := rest == "" && !isArm || module != nil && module[0] == rest && len(rest) == len(module[1])+len(" []")
+	isAlone := rest == "" && !isArm || module != nil && strings.TrimSpace(rest) == "["+module[1]+"]"
 	f.isCertain = m[4] != "" || (hasAddress || module != nil && isAlone) && m[3] != "" || place != nil && module != nil || isArm && (hasAddress || strings.Contains(m[5], "/0x"))
 	if !f.isCertain && (place == nil || !isTitled && !strings.HasSuffix(text, "[inline]")) && (!isAlone || !isTitled && !hasAddress || !strings.Contains(m[2], "_") && !hasAddress && module == nil) {
 		return false

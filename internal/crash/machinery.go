@@ -68,7 +68,8 @@ var (
 // isMachinery reports whether a frame is in code that only ever fails because of its caller.
 func isMachinery(l finding.Location) bool {
 	if isKernel(l) {
-		return l.Module == KernelImage && kernelFunctions().has(strings.TrimLeft(l.Function, "_"))
+		isInReporter := slices.ContainsFunc([]string{"mm/kasan/", "mm/kfence/", "mm/kmsan/", "mm/slub.c", "mm/slab"}, func(part string) bool { return strings.Contains(l.File, part) })
+		return isInReporter || l.Module == KernelImage && kernelFunctions().has(strings.TrimLeft(l.Function, "_"))
 	}
 	isLibrarys := libraryFunctions().has(l.Function) || strings.HasPrefix(l.Function, "operator new") || strings.HasPrefix(l.Function, "operator delete")
 	if l.File == "" {

@@ -15,6 +15,10 @@ func bareName(signature string) string {
 		return withoutClone(signature)
 	}
 	name, _, _ := strings.Cut(signature, " [clone ")
+	// It may have been cut off.
+	if start := strings.IndexByte(name, '('); start > 0 && !strings.Contains(name, ")") {
+		name = name[:start]
+	}
 	if end := strings.LastIndexByte(name, ')'); end >= 0 && !strings.ContainsAny(name[end:], ":>") {
 		if start := lastOutside(name[:end], '('); start > 0 && !strings.HasSuffix(name[:start], "operator") {
 			name = name[:start]
@@ -75,8 +79,8 @@ func PlainName(function string) string {
 	}
 	if isOperator {
 		// The arguments of a template follow the operator's own signs.
-		if at := strings.LastIndexByte(operator, '<'); at > 0 && strings.HasSuffix(operator, ">") && operator != "<=>" {
-			operator = operator[:1+strings.IndexByte(operator[1:], '<')]
+		if signs := len(operator) - len(strings.TrimLeft(operator, "<=>")); strings.HasSuffix(operator, ">") && strings.Contains(operator[signs:], "<") {
+			operator = operator[:signs+strings.IndexByte(operator[signs:], '<')]
 		}
 		if !strings.HasSuffix(scope, "::") && len(parts) > 0 {
 			return strings.Join(parts, "::") + "operator" + operator

@@ -37,6 +37,8 @@ func withoutPrefix(line string) (text string, from origin) {
 		length := 0
 		switch {
 		case line == "" || line[0] == '#' && len(line) > 1 && line[1] != ' ':
+		case strings.HasPrefix(line, "*#"):
+			length = 1
 		case line[0] == '[':
 			length = bracketed(line, &from)
 		case line[0] == '<' && len(line) > 2 && isDigit(line[1]) && line[2] == '>':
@@ -51,6 +53,8 @@ func withoutPrefix(line string) (text string, from origin) {
 				if length = len(match[0]); match[1]+match[2] != "" {
 					from.writer = match[1] + match[2]
 				}
+			} else if at := strings.Index(line, "=="); at > 0 && at+2 < len(line) && isDigit(line[at+2]) && strings.HasPrefix(strings.TrimLeft(line[at+2:], "0123456789"), "==") {
+				length = at
 			}
 		}
 		if length == 0 {

@@ -100,8 +100,9 @@ func (r *reader) take(raw string) {
 		r.finishIf(func(other *draft) bool { return other == d })
 		return
 	}
-	// The last line of a report may repeat its heading.
-	if !isFrame && (strings.HasPrefix(text, "---[ end") || strings.HasPrefix(text, "SUMMARY: ") || r.start(text, origin, d)) {
+	// A wrapped frame may quote a heading among its arguments, and a report's last line may repeat it.
+	isArgument := d != nil && d.isAfterFrame && strings.Contains(text, `"`)
+	if !isFrame && !isArgument && (strings.HasPrefix(text, "---[ end") || strings.HasPrefix(text, "SUMMARY: ") || r.start(text, origin, d)) {
 		return
 	}
 	if !isFrame && d != nil && d.addLine(text, r.number) {

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -126,5 +127,27 @@ func TestDamagedDatabaseSaysWhatToDo(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(dir, databaseName), bytes.Repeat([]byte("junk"), 500), 0o644))
 	if _, err := Open(t.Context(), dir, 1<<20); err == nil || !strings.Contains(err.Error(), "delete it") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestFirstSchemaGainsAKnowledgeBase(t *testing.T) {
+	dir := t.TempDir()
+	db, err := connect(dir, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	old := &Workspace{dir: dir, db: db}
+	if err := errors.Join(old.migrate(t.Context(), migrations()[:1]), old.SetRecord(t.Context(), "kept", []byte("yes")), db.Close()); err != nil {
+		t.Fatal(err)
+	}
+	w, err := Open(t.Context(), dir, 1<<20)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer w.Close(t.Context())
+	kept, err := w.Record(t.Context(), "kept")
+	added, failure := w.Learn(t.Context(), Origin{Name: "a", Records: []Known{{ID: "1", Terms: []string{`" OR *`}, Summary: []byte("{}"), Body: []byte("{}")}}})
+	if string(kept) != "yes" || added != 1 || err != nil || failure != nil {
+		t.Errorf("%q, %d: %v, %v", kept, added, err, failure)
 	}
 }

@@ -16,21 +16,17 @@ import (
 	"github.com/memward/memward/internal/workspace"
 )
 
-// weights are those of the measure.
-type weights struct {
+// The weights of the measure. The manual says which histories they were chosen on.
+const (
 	// fading is how fast frames count less with depth.
-	fading float64
+	fading = 0.3
 	// These make up a crash's likeness: functions, words and files in common, a fix in a function on the stack, and being recent.
-	functions, words, places, fixedFunction, recency float64
+	byFunctions, byWords, byPlaces, byFixedFunction, byRecency = 1, 1, 0.3, 0.2, 0.05
 	// These make up the suspicion of a file: it is on the stack, like crashes were fixed in it, and its name has the stack's words.
-	onStack, votes, naming float64
-	// sharpness is the power of likeness in a vote, and doubt the count of crashes that a file's record starts with.
-	sharpness, doubt float64
-	// likeness is its weight beside suspicion, and repetition what is left of a file's suspicion once an answer has it.
-	likeness, repetition float64
-}
-
-var tuned = weights{fading: 0.3, functions: 1, words: 1, places: 0.3, fixedFunction: 0.5, recency: 0.05, onStack: 1, votes: 0.5, naming: 0.5, sharpness: 2, doubt: 2, likeness: 0.5, repetition: 0.3}
+	byStack, byVotes, byNaming = 2.5, 0.5, 1.25
+	// byLikeness is its weight beside suspicion, and repetition what is left of a file's suspicion once an answer has it.
+	byLikeness, repetition = 0.5, 0.12
+)
 
 const mostPostings, mostCandidates, mostTerms = 200, 150, 96
 
@@ -103,23 +99,23 @@ func (q question) cosine(record vector, prefix string) float64 {
 // rank chooses among candidates, which have the latest first. A crash that looks alike is often fixed in another file than
 // the one that a stack points to, so it also asks which files are to blame, and spreads its answers over those.
 func (q question) rank(found []*candidate, count int) (chosen []*candidate) {
-	w, suspicion, votes := tuned, map[string]float64{}, 1e-9
+	suspicion, votes := map[string]float64{}, 1e-9
 	for age, c := range found {
 		terms := c.terms()
-		c.likeness = w.functions*q.cosine(terms, inFunction) + w.words*q.cosine(terms, inWord) + w.places*q.cosine(terms, inPlace)
+		c.likeness = byFunctions*q.cosine(terms, inFunction) + byWords*q.cosine(terms, inWord) + byPlaces*q.cosine(terms, inPlace)
 		var nearest float64
 		for _, function := range c.Functions {
 			nearest = max(nearest, q.terms[inFunction+function])
 		}
-		c.likeness += w.fixedFunction*nearest + w.recency*(1-float64(age)/float64(len(found)))
-		vote := math.Pow(c.likeness, w.sharpness)
+		c.likeness += byFixedFunction*nearest + byRecency*(1-float64(age)/float64(len(found)))
+		vote := c.likeness * c.likeness
 		for _, file := range c.Files {
 			suspicion[file] += vote / math.Sqrt(float64(len(c.Files)))
 		}
 		votes += vote
 	}
 	for file, own := range suspicion {
-		suspicion[file] = w.votes*own/votes + w.onStack*q.onStack(file) + w.naming*q.naming(file)
+		suspicion[file] = byVotes*own/votes + byStack*q.onStack(file) + byNaming*q.naming(file)
 	}
 	for found = slices.Clone(found); len(chosen) < count && len(found) > 0; {
 		for _, c := range found {
@@ -129,13 +125,13 @@ func (q question) rank(found []*candidate, count int) (chosen []*candidate) {
 			}
 			// A report that has no fix is as good a lead as its own file is.
 			if c.Files == nil && len(c.Frames) > 0 {
-				highest = w.onStack * q.onStack(c.Frames[0].Place) * c.likeness / (w.functions + w.words + w.places)
+				highest = byStack * q.onStack(c.Frames[0].Place) * c.likeness / (byFunctions + byWords + byPlaces)
 			}
-			c.score = w.likeness*c.likeness + max(highest, min(1.2*highest, (highest+sum)/2))
+			c.score = byLikeness*c.likeness + max(highest, min(1.2*highest, (highest+sum)/2))
 		}
 		best := slices.MaxFunc(found, func(x, y *candidate) int { return cmp.Compare(math.Round(x.score*1e9), math.Round(y.score*1e9)) })
 		for _, file := range best.Files {
-			suspicion[file] *= w.repetition
+			suspicion[file] *= repetition
 		}
 		chosen, found = append(chosen, best), slices.DeleteFunc(found, func(c *candidate) bool { return c == best })
 	}
@@ -150,7 +146,7 @@ func (q question) onStack(file string) (nearness float64) {
 			nearness = max(nearness, f.nearness())
 		}
 	}
-	return nearness * (float64(q.counts[fixedPlace+name]) + tuned.doubt/2) / (float64(q.counts[inPlace+name]) + tuned.doubt) * 2
+	return nearness * (float64(q.counts[fixedPlace+name]) + 1) / (float64(q.counts[inPlace+name]) + 2) * 2
 }
 
 // naming is how much of a path is in the stack's names. It is all there is to go by where frames have no files.

@@ -35,7 +35,7 @@ func (v vector) length(prefix string) (sum float64) {
 }
 
 // nearness is how much a frame tells, by its depth.
-func (f frame) nearness() float64 { return 1 / (1 + tuned.fading*float64(f.Depth)) }
+func (f frame) nearness() float64 { return 1 / (1 + fading*float64(f.Depth)) }
 
 func (s summary) terms() vector {
 	v := vector{anyCrash: 0}
