@@ -141,7 +141,7 @@ func kernelDetails() []rule {
 				d.Modules = strings.Fields(strings.Split(m[1], "[last unloaded")[0])
 			}
 		}),
-		on(`^(?:Hardware name|Workqueue|Code|FS|CS|DR\d|Object|Redzone|Padding|Slab|Bytes b4|LR|lr|ra)\b|^</?(?:TASK|IRQ|EOI|NMI)>|^r\d+:`, func(*draft, []string) {}),
+		on(`^(?:Hardware name|Workqueue|Code|FS|CS|DR\d|(?:Object|Redzone|Padding|Slab|Bytes b4) +(?:0x)?[0-9a-f]{8,}|LR|lr|ra)\b|^</?(?:TASK|IRQ|EOI|NMI)>|^r\d+:`, func(*draft, []string) {}),
 	}
 }
 
