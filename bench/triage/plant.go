@@ -59,7 +59,7 @@ func plant(ctx context.Context, args []string, scratch string, out io.Writer) er
 			return err
 		}
 		p.lab = l
-		p.Dir, p.Env = filepath.Join(l.folder, p.name), append(l.Env, "BENCH="+bench, "MEMWARD="+l.memward)
+		p.Dir, p.Env = filepath.Join(l.folder, p.name), slices.Concat(l.Env, []string{"BENCH=" + bench, "MEMWARD=" + l.memward})
 		var bugs []bug
 		if bugs, err = p.plant(ctx, rand.New(rand.NewPCG(*seed, 0))); err == nil {
 			fmt.Fprintf(out, "%s: %d bugs\n", p.name, len(bugs))

@@ -29,7 +29,10 @@ func (o *outcome) confirm(h history, s *settings.Settings, files *sources) map[s
 		for _, seen := range command.Sightings {
 			f := seen.Finding
 			switch place := f.Location; {
-			case place.File != "" && (request.Excludes(place.File) || files.file(place.File).Code(place.Line) != seen.Entry.Code):
+			case place.File != "" && request.Excludes(place.File):
+			case f.Fingerprint != "" && f.SourceLine == "":
+				t.shown = append(t.shown, o.admit(seen, scanned, earlier, files))
+			case place.File != "" && files.file(place.File).Code(place.Line) != seen.Entry.Code:
 			case suppressedInRun(f, files):
 				t.suppressed, suppressed = withBug(t.suppressed, f), withBug(suppressed, f)
 			default:
@@ -80,7 +83,7 @@ func (o *outcome) admit(seen sighting, scanned, earlier int, files *sources) int
 		findings[at].Status = f.Status
 	}
 	if findings[at].Fingerprint == "" {
-		findings[at].Title, findings[at].Fingerprint, findings[at].Similar = f.Title, f.Fingerprint, f.Similar
+		findings[at].Title, findings[at].Fingerprint = f.Title, f.Fingerprint
 	}
 	findings[at].Evidence = withEvidence(findings[at].Evidence, f.Evidence[0])
 	return at

@@ -105,9 +105,10 @@ func (h history) with(latest commandRuns, clean bool) history {
 func (h history) bounded() history {
 	h.Cleared = h.Cleared[max(0, len(h.Cleared)-mostCleared):]
 	h.Commands = slices.Clone(h.Commands[:min(len(h.Commands), mostCommands)])
-	room := mostSightings
+	// One large batch must not push out all the rest.
+	room := 2 * mostSightings
 	for i, c := range h.Commands {
-		h.Commands[i].Sightings = c.Sightings[:min(len(c.Sightings), room)]
+		h.Commands[i].Sightings = c.Sightings[:min(len(c.Sightings), room, mostSightings)]
 		room -= len(h.Commands[i].Sightings)
 	}
 	return h

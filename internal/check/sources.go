@@ -7,13 +7,16 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/memward/memward/internal/source"
 )
 
 // sources reads each of the user's files once.
 type sources struct {
-	past      *past
+	past *past
+	// within, if set, is the directory outside which no file is read.
+	within    string
 	files     map[string]*source.File
 	realPaths map[string]string
 }
@@ -25,7 +28,10 @@ func newSources(p *past) *sources {
 // file is empty if it cannot be read: bitcode may come without its source.
 func (s *sources) file(path string) *source.File {
 	if s.files[path] == nil {
-		content, _ := readRegular(s.past.source(path))
+		var content []byte
+		if inside, err := filepath.Rel(s.within, path); s.within == "" || err == nil && filepath.IsLocal(inside) && !strings.Contains("/"+inside, "/.") {
+			content, _ = readRegular(s.past.source(path))
+		}
 		s.files[path] = source.Parse(content)
 	}
 	return s.files[path]

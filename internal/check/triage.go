@@ -56,17 +56,25 @@ func (t Triage) Run(ctx context.Context) (finding.Report, error) {
 	if err != nil {
 		return finding.Report{}, err
 	}
-	rename := memoised(v.sourcePath)
+	// A report may be a stranger's, and name any file.
+	rename, files := memoised(v.sourcePath), newSources(nil)
+	if t.Target == nil {
+		files.within = t.Settings.Repository()
+	}
 	for i, bug := range bugs {
 		f := bug.Finding(rename, t.locate)
-		f.Similar, rank[f.Evidence[0].Crash] = precedents[i], i
-		v.latest.Sightings = append(v.latest.Sightings, sightingOf(f, name, v.files))
+		rank[f.Evidence[0].Crash] = i
+		v.latest.Sightings = append(v.latest.Sightings, sightingOf(f, name, files))
 	}
 	report, err := v.conclude(ctx, true)
 	rankOf := func(f finding.Finding) int {
 		return rank[f.Evidence[slices.IndexFunc(f.Evidence, func(e finding.Evidence) bool { return e.Command == name })].Crash]
 	}
 	slices.SortStableFunc(report.Findings, func(a, b finding.Finding) int { return rankOf(a) - rankOf(b) })
+	// They are not stored, since their records may be forgotten.
+	for i, f := range report.Findings {
+		report.Findings[i].Similar = precedents[rankOf(f)]
+	}
 	return report, err
 }
 

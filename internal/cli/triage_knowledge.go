@@ -57,7 +57,7 @@ func indexCommand(console *console) *cobra.Command {
 	addSettings(cmd, "workspace")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if args = append(args, *reports...); len(args)+len(*repositories)+len(*analyses)+len(*documents) == 0 && site.URL == "" {
-			return errors.New("there is nothing to index\n  Name a history, as in: memward triage index --git .")
+			return errors.New("there is nothing to index\n  Name a history, as in: memward triage index --git REPO")
 		}
 		if site.MostPages < 1 {
 			return errors.New("--max-pages has to be 1 or more")
@@ -182,13 +182,15 @@ func forgetCommand(console *console) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return withKnowledge(cmd, console, false, func(base knowledge.Base, _ report.Options) error {
 			for _, name := range args {
-				isRecord, err := base.ForgetRecord(cmd.Context(), name)
-				count, origin := 1, strings.TrimSuffix(name, "/")
-				if err == nil && !isRecord {
-					if !strings.Contains(name, "://") {
-						origin, _ = filepath.Abs(name) // the current directory is known
-					}
-					count, err = base.ForgetOrigin(cmd.Context(), origin)
+				origin := strings.TrimSuffix(name, "/")
+				if name == "" {
+					return errors.New("an id or a source is empty")
+				} else if !strings.Contains(name, "://") {
+					origin, _ = filepath.Abs(name) // the current directory is known
+				}
+				count, err := base.ForgetOrigin(cmd.Context(), origin)
+				if err == nil && count == 0 {
+					count, err = base.ForgetRecord(cmd.Context(), name)
 				}
 				if err != nil {
 					return err
@@ -214,7 +216,7 @@ func evaluateCommand(console *console) *cobra.Command {
 	format := addChoice(cmd, "format", "", "write `FORMAT`: text or json", "text", "json")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if args = append(*repositories, args...); len(args) == 0 {
-			return errors.New("there is no history to measure on\n  Name a repository, as in: memward triage evaluate .")
+			return errors.New("there is no history to measure on\n  Name a repository, as in: memward triage evaluate REPO")
 		}
 		all, err := check.Evaluate(cmd.Context(), args, console)
 		if console.clear(); err != nil {

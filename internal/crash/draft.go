@@ -83,7 +83,8 @@ func (d *draft) addLine(text string, number int) bool {
 // rejoin reads a frame again with the line that it was wrapped onto.
 func (d *draft) rejoin(start, rest string) bool {
 	whole, isWrapped := unwrap(start, rest)
-	if !isWrapped || len(whole) > longestLine || d.open == nil || len(*d.open) == 0 {
+	const mostLines = 24
+	if d.previous.wraps++; !isWrapped || d.previous.wraps > mostLines || d.open == nil || len(*d.open) == 0 {
 		return false
 	}
 	f, isFrame := readFrame(whole, true)
@@ -163,7 +164,7 @@ func (d *draft) overtake(earlier *draft) {
 		return
 	}
 	stopped := *earlier
-	d.overtaken, earlier.overtaken, stopped.overtaken, earlier.isVoid = append(earlier.overtaken, &stopped), nil, nil, true
+	d.overtaken, earlier.overtaken, stopped.overtaken, earlier.isVoid = slices.Concat(earlier.overtaken, []*draft{&stopped}), nil, nil, true
 }
 
 // faultAt gives a wild access a better kind, where its address tells.

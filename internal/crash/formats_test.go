@@ -147,9 +147,11 @@ func TestOddReports(t *testing.T) {
 		"a signal's handler":        {"#0  on_crash (n=11) at a.c:1\n#1  <signal handler called>\n#2  0x1 in f (p=0x0) at a.c:2\n#3  0x1 in main () at a.c:3\n", "gdb: runtime-error in f"},
 		"all threads": {"Program terminated with signal SIGSEGV, Segmentation fault.\n#0  f () at a.c:2\nThread 2 (LWP 2):\n#0  idle () at a.c:7\n#1  0x1 in run () at a.c:8\n" +
 			"Thread 1 (LWP 1):\n#0  f () at a.c:2\n#1  0x1 in main () at a.c:3\n", "gdb: wild-access in f"},
-		"only guesses":      {"Call Trace:\n ? dump_stack+0x1/0x9\n ? f+0x1/0x9 [m]\n", "linux: runtime-error in f"},
-		"glibc's backtrace": {"*** Error in `a': free(): invalid pointer: 0x01 ***\n/lib/libc.so.6(+0x777e5)[0x7f01]\n./a(f+0x1e)[0x4005]\n", "glibc: invalid-free in f"},
-		"a list in prose":   {"#1 reason\n#2 another one\n1 of them\nSee foo (bar.c:3) for more.\n", ""},
+		"a bracket in a string": {"#0  f (s=0x1 \"g(x\") at a.c:3\n3 return *p;\n#1  0x1 in main () at a.c:9\n", "gdb: runtime-error in f"},
+		"a telling name":        {"==1==ERROR: AddressSanitizer: heap-buffer-overflow on\n" + stack("nw_backtrace:1 main:2"), "asan: heap-buffer-overflow in nw_backtrace"},
+		"only guesses":          {"Call Trace:\n ? dump_stack+0x1/0x9\n ? f+0x1/0x9 [m]\n", "linux: runtime-error in f"},
+		"glibc's backtrace":     {"*** Error in `a': free(): invalid pointer: 0x01 ***\n/lib/libc.so.6(+0x777e5)[0x7f01]\n./a(f+0x1e)[0x4005]\n", "glibc: invalid-free in f"},
+		"a list in prose":       {"#1 reason\n#2 another one\n1 of them\nSee foo (bar.c:3) for more.\n", ""},
 	} {
 		if got := strings.Join(titles(t, c.log), "; "); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)

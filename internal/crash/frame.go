@@ -17,6 +17,8 @@ type frame struct {
 	finding.Location
 	text   string
 	number int64
+	// wraps counts the lines that it has been joined with.
+	wraps int
 	// isFirst says that it starts a stack, and isCertain that no other text looks like it.
 	isListed, isNumbered, isFirst, isCertain, isGuess bool
 }

@@ -58,7 +58,9 @@ func (s Stack) pastReporting() Stack {
 		switch name := l.Function; {
 		case isMachinery(l) || name == "":
 			hasQuit = hasQuit || strings.HasSuffix(name, "abort") || strings.HasSuffix(name, "raise") || name == "panic" || strings.HasPrefix(name, "dump_stack")
-		case (strings.ContainsAny(name, "kK") || strings.Contains(name, "_trace") || strings.Contains(name, "assert")) && tracerName().MatchString(name), (hasQuit || i == 0 && isKernel(l) && strings.Contains(name, "bug_")) && quitterName().MatchString(name):
+		// The function that a sanitizer stops may have any name, so it takes an abort or a trace of the program's own.
+		case (hasQuit || l.FunctionOffset != 0 || isKernel(l)) && tracerName().MatchString(name), i == 0 && strings.Contains(name, "assert_fail"),
+			(hasQuit || i == 0 && isKernel(l) && strings.Contains(name, "bug_")) && quitterName().MatchString(name):
 			hasQuit, first = true, i+1
 		default:
 			return s[first:]

@@ -56,7 +56,7 @@ func Try(ctx context.Context, t Target, paths []string, runs int, progress func(
 		progress(int(done.Add(1)), len(files))
 		return nil
 	})
-	return append(trials, refused...), err
+	return slices.Concat(trials, refused), err
 }
 
 // isFuzzersOwn reports whether a file is in our output folder or AFL++'s, and is no crash or hang. A folder that is named is taken whole.

@@ -98,7 +98,7 @@ func (b *Binaries) search(module, buildID string) *symbol.Binary {
 		return nil
 	}
 	for _, path := range []string{module, symbol.DebugFile(append(id, 0, 0)[:max(2, len(id))])} {
-		if binary, err := symbol.OpenBinary(b.Root, path); err == nil && (buildID == "" || binary.BuildID == buildID) {
+		if binary, err := symbol.OpenBinary(b.Root, map[bool]string{true: "/"}[b.Root != "" && !filepath.IsAbs(path)]+path); err == nil && (buildID == "" || binary.BuildID == buildID) {
 			return binary
 		} else if err == nil {
 			binary.Close()

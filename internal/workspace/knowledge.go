@@ -149,6 +149,10 @@ func (w *Workspace) ForgetOrigin(ctx context.Context, name string) (count int, e
 		if count = len(ids); err == nil {
 			_, err = tx.ExecContext(ctx, "DELETE FROM knowledge_origins WHERE "+fmt.Sprintf(under, "name"), name)
 		}
+		// Another origin may have had some of the same records, and has to be read again to give them.
+		if count > 0 && err == nil {
+			_, err = tx.ExecContext(ctx, "DELETE FROM knowledge_origins WHERE name NOT IN (SELECT origin FROM knowledge)")
+		}
 		return err
 	})
 	return count, err

@@ -104,7 +104,7 @@ func TestFormat1(t *testing.T) {
 	dump := make([]byte, 8192)
 	copy(dump, "MEMWBCOV\x01\x00\x00\x00\x07\x20\x00\x00\x03\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00\x05\x00\x00\x00build")
 	copy(dump[4096:], "\xff\xff\xff")
-	dump = append(dump, "\xc0\x20\x01\xbf\xdf\xbf\x04"...)
+	dump = slices.Concat(dump, []byte("\xc0\x20\x01\xbf\xdf\xbf\x04"))
 	if got, err := Decode(dump); err != nil || !reflect.DeepEqual(got, sample()) {
 		t.Errorf("got %v, %v", got, err)
 	}

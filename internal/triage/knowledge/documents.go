@@ -39,7 +39,7 @@ func sections(origin, place, text string, tags Tags) (records []workspace.Known)
 		for _, word := range textTerms(strings.Join([]string{s.Title, s.Subsystem, place, content}, " ")) {
 			terms[word] = 1
 		}
-		records = append(records, encode(finding.Digest(origin, fmt.Sprint(len(records))), s, body{Analysis: content}, terms))
+		records = append(records, encode(finding.Digest(origin, content), s, body{Analysis: content}, terms))
 	}
 	for i, line := range lines {
 		name, isHeading := headingAt(lines, i)

@@ -2,8 +2,10 @@ package knowledge
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -32,6 +34,11 @@ func (b Base) IndexFiles(ctx context.Context, root, recordType string, tags Tags
 		files, tags.Version = slices.DeleteFunc(files, func(path string) bool { return path != root && !isDocument(path) }), orKernelVersion(tags.Version, root)
 	}
 	var origins []workspace.Origin
+	for name, mark := range marks {
+		if _, missing := os.Stat(name); err == nil && strings.HasPrefix(name, root+"/") && strings.HasPrefix(mark, recordType) && errors.Is(missing, fs.ErrNotExist) {
+			_, err = b.ForgetOrigin(ctx, name)
+		}
+	}
 	for i := 0; i < len(files) && err == nil; i++ {
 		b.Progress(i, len(files))
 		if o, hasChanged := b.readFile(ctx, root, files[i], recordType, tags, binaries, marks); hasChanged {
@@ -52,7 +59,8 @@ func (b Base) readFile(ctx context.Context, root, path, recordType string, tags 
 		return o, false
 	}
 	o = workspace.Origin{Name: path, Mark: fmt.Sprint(recordType, tags, info.Size(), info.ModTime().UnixNano(), len(binaries.Given())), Replaces: marks[path] != ""}
-	if marks[path] == o.Mark {
+	// An analysis is also a document and has a report, and is worth more than either.
+	if marks[path] == o.Mark || recordType != Analysis && strings.HasPrefix(marks[path], Analysis) {
 		return o, false
 	}
 	switch recordType {
@@ -93,7 +101,7 @@ func reportsIn(ctx context.Context, path string, tags Tags, binaries *triage.Bin
 	var pile triage.Pile
 	err = triage.Batch{Binaries: binaries}.Reports(ctx, path, func(r crash.Report) { pile.Add(triage.Sighting{Report: r}) })
 	for _, bug := range pile.Bugs() {
-		id := finding.Digest(path, bug.Title(), fmt.Sprint(bug.Blamed()))
+		id := finding.Digest(bug.Title(), fmt.Sprint(framesOf(bug.Report)))
 		records = append(records, newCrash(id, Report, []crash.Report{bug.Report}, body{Source: fmt.Sprint(path, ":", bug.Line)}, tags))
 	}
 	return records, err

@@ -45,11 +45,19 @@ func (b Base) IndexGit(ctx context.Context, repository string, tags Tags) (int, 
 	if err != nil {
 		return 0, err
 	}
-	commits, err := readHistory(ctx, repository, head, marks[repository])
+	// What lay before a shallow clone's first commit may have been fetched since.
+	var roots []byte
+	err = git(ctx, repository, "", func(out *bufio.Reader) { roots, _ = io.ReadAll(out) }, "rev-list", "--max-parents=0", head)
+	if err != nil {
+		return 0, fmt.Errorf("cannot read the history of %s: %w", repository, err)
+	}
+	terms := finding.Digest(string(roots), tags.Subsystem, tags.Version)
+	known, isSame := strings.CutSuffix(marks[repository], " "+terms)
+	commits, err := readHistory(ctx, repository, head, map[bool]string{true: known}[isSame])
 	if err != nil {
 		return 0, err
 	}
-	origin := workspace.Origin{Name: repository, Mark: head}
+	origin := workspace.Origin{Name: repository, Mark: head + " " + terms, Replaces: !isSame}
 	for _, c := range commits {
 		origin.Records = append(origin.Records, c.record(tags))
 	}

@@ -159,15 +159,15 @@ func (b Base) List(ctx context.Context) (all []finding.Precedent, err error) {
 	return all, err
 }
 
-// ForgetRecord removes the one whose id starts so, and reports whether there is one.
-func (b Base) ForgetRecord(ctx context.Context, prefix string) (bool, error) {
+// ForgetRecord removes the one whose id starts so, and gives 1, or 0 if there is none.
+func (b Base) ForgetRecord(ctx context.Context, prefix string) (int, error) {
 	const fewestDigits = 4
 	records, err := b.KnownAs(ctx, strings.ToLower(prefix))
 	switch {
 	case err != nil || len(records) == 0 || len(prefix) < fewestDigits:
-		return false, err
+		return 0, err
 	case len(records) > 1:
-		return false, fmt.Errorf("%d records have an id that starts with %s\n  Give more of it", len(records), prefix)
+		return 0, fmt.Errorf("%d records have an id that starts with %s\n  Give more of it", len(records), prefix)
 	}
-	return true, b.Forget(ctx, records[0].ID)
+	return 1, b.Forget(ctx, records[0].ID)
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"reflect"
+	"runtime"
 	"slices"
 	"time"
 
@@ -59,7 +60,7 @@ func (k *Kernel) MeasureTrap() (time.Duration, error) {
 	for i := range times {
 		began := time.Now()
 		for range calls {
-			trapped(1)
+			runtime.KeepAlive(trapped(1))
 		}
 		times[i] = time.Since(began) / calls
 	}
