@@ -34,14 +34,24 @@ func (p pairs) String() string {
 // group gives each program's reports to memward as one batch. A file with several leaks counts for its first entry.
 func group(ctx context.Context, args []string, scratch string, out io.Writer) error {
 	flags := flag.NewFlagSet("triage group [OPTIONS] FOLDER", flag.ContinueOnError)
+	without := flags.String("without", "", "leave out the operators whose names have this `word`")
 	l, err := openLab(flags, args, 1, scratch)
 	if err != nil {
 		return err
 	}
-	var ours, theirs pairs
+	planted, err := l.bugs()
+	if err != nil {
+		return err
+	}
+	var ours, theirs, twins pairs
 	rows, bugs, reports := "program\tbugs\treports\tentries\tprecision\trecall\tF1\ttop three frames: precision\trecall\tF1\t\n", 0, 0
 	for _, p := range programs() {
-		files, _ := filepath.Glob(filepath.Join(l.folder, p.name, "reports/*/*.log")) // it is a pattern
+		var files []string
+		for _, b := range planted {
+			if b.Program == p.name && (*without == "" || !strings.Contains(b.Operator, *without)) {
+				files = append(files, l.reports(b)...)
+			}
+		}
 		r, _, err := l.triage(ctx, files...)
 		if err != nil {
 			return err
@@ -55,6 +65,11 @@ func group(ctx context.Context, args []string, scratch string, out io.Writer) er
 		for _, file := range files {
 			byFrames[file], folders[filepath.Dir(file)] = topFrames(file), true
 		}
+		byStacks := map[string]string{}
+		for _, file := range files {
+			byStacks[file] = firstLines(file)
+		}
+		twins.add(files, byStacks)
 		var own, rule pairs
 		for groups, tallies := range map[*map[string]string][]*pairs{&byMemward: {&own, &ours}, &byFrames: {&rule, &theirs}} {
 			tallies[0].add(files, *groups)
@@ -63,7 +78,13 @@ func group(ctx context.Context, args []string, scratch string, out io.Writer) er
 		rows, bugs, reports = rows+fmt.Sprintf("%s\t%d\t%d\t%d\t%v%v\n", p.name, len(folders), len(files), len(r.Findings), own, rule), bugs+len(folders), reports+len(files)
 	}
 	_, err = fmt.Fprint(out, console.Table(rows+fmt.Sprintf("all\t%d\t%d\t\t%v%v\n", bugs, reports, ours, theirs)))
+	fmt.Fprintf(out, "%d pairs are wrongly grouped, and %d pairs of different bugs fail at the same three innermost lines.\n", ours.grouped-ours.right, twins.grouped-twins.right)
 	return err
+}
+
+func firstLines(file string) string {
+	text, _ := os.ReadFile(file) // then it has none
+	return fmt.Sprintf("%s", regexp.MustCompile(`(?m) in \w+ /\S+:\d+`).FindAll(text, 3))
 }
 
 // topFrames gives the first three functions that have source, which leaves out the sanitizer's.

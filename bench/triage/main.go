@@ -7,7 +7,9 @@ import (
 	"errors"
 	"flag"
 	"io"
+	"os"
 	"path/filepath"
+	"strconv"
 
 	"github.com/memward/memward/bench/console"
 	"github.com/memward/memward/bench/tool"
@@ -51,4 +53,18 @@ func (l lab) triage(ctx context.Context, args ...string) (r finding.Report, usag
 		err = json.Unmarshal(out.Stdout, &r)
 	}
 	return r, out.Usage, err
+}
+
+// bugs gives those that plant has left in the folder.
+func (l lab) bugs() (all []bug, err error) {
+	content, err := os.ReadFile(filepath.Join(l.folder, "bugs.json"))
+	if err != nil {
+		return nil, err
+	}
+	return all, json.Unmarshal(content, &all)
+}
+
+func (l lab) reports(b bug) []string {
+	files, _ := filepath.Glob(filepath.Join(l.folder, b.Program, "reports", strconv.Itoa(b.Number), "*.log")) // it is a pattern
+	return files
 }

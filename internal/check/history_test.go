@@ -14,7 +14,7 @@ func TestHistoryKeepsTheLatestWithinBounds(t *testing.T) {
 	for _, command := range h.Commands {
 		sightings += len(command.Sightings)
 	}
-	if latest := h.Commands[0]; len(h.Commands) != mostCommands || sightings != mostSightings || latest.Key != strconv.Itoa(mostCommands+4) || len(latest.Sightings) != 30 {
+	if latest := h.Commands[0]; len(h.Commands) != mostCommands || sightings != 2*mostSightings || latest.Key != strconv.Itoa(mostCommands+4) || len(latest.Sightings) != 30 {
 		t.Errorf("%d commands, %d sightings, the first being %s", len(h.Commands), sightings, latest.Key)
 	}
 }

@@ -157,7 +157,7 @@ func (t Triage) try(ctx context.Context, pile *triage.Pile) (finding.Triaging, e
 func reportOfFault(fault diagnose.Fault) crash.Report {
 	r := fault.Report
 	_ = crash.Scan(strings.NewReader(fault.Text), func(other crash.Report) { // a string is always readable
-		if len(r.Stack) == 0 && len(other.Stack) > 0 {
+		if len(r.Stack) == 0 && len(other.Stack) > 0 && other.Heading != "" {
 			r = other
 		}
 	})

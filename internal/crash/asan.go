@@ -42,7 +42,10 @@ func addressSanitizer() format {
 					d.Kind, d.What = finding.NullDeref, "{access} through a null pointer"
 				}
 			}),
-			is(`Hint: this fault was caused by a dereference of a high value address`, finding.WildAccess, "{access} at an invalid address"),
+			// The processor then tells neither the address nor the direction.
+			on(`Hint: this fault was caused by a dereference of a high value address`, func(d *draft, _ []string) {
+				d.Kind, d.What, d.Access, d.Address = finding.WildAccess, "{access} at an invalid address", "", nil
+			}),
 			on(`^r\w\w? += 0x.*`, readRegisters),
 			on(`freed by thread T\d+`, func(d *draft, _ []string) { d.collect(&d.Freed) }),
 			on(`allocated by thread T\d+`, func(d *draft, _ []string) { d.collect(&d.Allocated) }),

@@ -26,6 +26,7 @@ func debuggerDetails() []rule {
 			}
 		}),
 		on(`^(?:r\w\w?|x\d+) +0x[0-9a-f]+`, readRegisters),
+		on(`^what\(\): +(.+)`, func(d *draft, m []string) { d.What += ": " + m[1] }),
 		on(`si_addr = (0x[0-9a-f]+)`, func(d *draft, m []string) { d.faultAt(hexadecimal(m[1])) }),
 	}
 }

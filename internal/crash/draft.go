@@ -97,7 +97,7 @@ func (d *draft) rejoin(start, rest string) bool {
 func (d *draft) rewrapHeading(rest string) bool {
 	const shortestWrapped = 40
 	isMidSentence := (strings.ContainsAny(rest[:1], "abcdefghijklmnopqrstuvwxyz0123456789'(") || strings.Count(rest, " ") == 1 && isName(strings.ReplaceAll(rest, " ", "")) && !strings.Contains(rest, ":")) &&
-		!strings.HasSuffix(d.Heading, ".")
+		!strings.Contains(rest, ": note: ") && !strings.HasSuffix(d.Heading, ".")
 	if d.hasTrace || len(d.Heading) < shortestWrapped || len(d.Heading) > longestLine || !isMidSentence || d.headedAt-d.Line > 2 || d.isContinued || d.format.role&bare != 0 {
 		return false
 	}

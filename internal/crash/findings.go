@@ -133,6 +133,9 @@ func (r Report) trace() (steps []finding.Step) {
 		}
 		tell(Stack{declaration}, finding.Declared, "'"+r.Variable+"' is declared")
 	}
+	if len(r.Others) > 0 && (r.Kind == finding.DataRace || r.Kind == finding.Deadlock) {
+		tell(r.Others[0], finding.Assigned, map[bool]string{true: "the other access", false: "the other order"}[r.Kind == finding.DataRace])
+	}
 	tell(r.Allocated.pastAllocator(), finding.Allocated, "allocated")
 	tell(r.Freed.pastAllocator(), finding.Freed, "released")
 	switch {

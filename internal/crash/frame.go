@@ -40,7 +40,7 @@ func readFrame(text string, isTitled bool) (f frame, ok bool) {
 	case (word == "at" || word == "by") && strings.HasPrefix(rest, "0x"):
 		f.isFirst, ok = word == "at", f.readValgrinds(rest)
 	case strings.HasPrefix(word, "0x") && (strings.HasPrefix(rest, "in ") || strings.HasPrefix(rest, "(/")):
-		ok = f.readNumbered(text)
+		ok = f.readNumbered(text) && !strings.HasPrefix(rest, "in thread T")
 	case f.readKernels(text, isTitled), f.readBacktraces(text):
 		ok = true
 	case isName(word) && (strings.HasPrefix(rest, "(") || strings.HasPrefix(rest, "at ") && !strings.Contains(rest[3:], " ")) && !strings.HasSuffix(word, ":"):

@@ -65,6 +65,12 @@ var (
 		schedule schedule_timeout* schedule_preempt_disabled schedule_hrtimeout* io_schedule* switch_to context_switch cond_resched msleep* wait_for_completion* wait_for_common`)
 )
 
+var startUpFunctions = wordsOf(`main LLVMFuzzerTestOneInput do_syscall_* entry_SYSCALL* x64_sys_call system_call* el0_* el0t_* invoke_syscall do_el0_* ret_from_* ret_fast_syscall
+	kthread kernel_thread child_rip worker_thread process_one_work process_scheduled_works do_one_initcall do_init_module load_module __do_sys_finit_module __do_sys_init_module`)
+
+// IsStartUp reports whether a frame is one of those that most stacks end in.
+func IsStartUp(l finding.Location) bool { return startUpFunctions().has(l.Function) }
+
 // isMachinery reports whether a frame is in code that only ever fails because of its caller.
 func isMachinery(l finding.Location) bool {
 	if isKernel(l) {

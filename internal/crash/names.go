@@ -85,7 +85,7 @@ func PlainName(function string) string {
 		if !strings.HasSuffix(scope, "::") && len(parts) > 0 {
 			return strings.Join(parts, "::") + "operator" + operator
 		}
-		parts = append(parts, "operator"+strings.TrimSpace(operator))
+		parts = append(parts, "operator"+strings.TrimRight(operator, " "))
 	}
 	return strings.Join(parts, "::")
 }

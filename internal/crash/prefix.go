@@ -1,6 +1,7 @@
 package crash
 
 import (
+	"encoding/json"
 	"regexp"
 	"strings"
 	"sync"
@@ -21,7 +22,7 @@ var logPrefix = sync.OnceValue(func() *regexp.Regexp {
 	const clock, logger = `\d\d:\d\d:\d\d(?:[.,]\d+)?`, `(?: [\w.-]+)? [\w./@()-]+(?:\[(\d+)\])?:(?: |$)`
 	return regexp.MustCompile(`^(?:` + strings.Join([]string{
 		`(?:[A-Z][a-z]{2} +\d+ ` + clock + `)(?:` + logger + `)?`, // syslog and journald
-		`(?:[\w./ -]*\t[^\t]*\t)?\d{4}-\d\d-\d\d[T ]` + clock + `(?:Z|[+-]\d\d:?\d\d)?(?: std(?:out|err) [FP]| [\w.-]+ [\w.@-]+\[(\d+)\]:| [\w.-]+ kernel:)?`, // the same, CI and containers
+		`(?:[^\t]*\t[^\t]*\t\x{feff}?)?\d{4}-\d\d-\d\d[T ]` + clock + `(?:Z|[+-]\d\d:?\d\d)?(?: std(?:out|err) [FP]| [\w.-]+ [\w.@-]+\[(\d+)\]:| [\w.-]+ kernel:)?`, // the same, CI and containers
 		`\d\d-\d\d ` + clock + ` +\d+ +\d+ [VDIWEF] [^:]*:`, // logcat
 		clock,
 		`(?:[\w.-]+ )?kernel:|kern +:\w+ *:|\d+,\d+,\d+,[-c+][^;]*;`, // dmesg -x and /dev/kmsg
@@ -36,7 +37,9 @@ func withoutPrefix(line string) (text string, from origin) {
 		line = strings.TrimLeft(line, " \t>|\u00a0")
 		length := 0
 		switch {
-		case line == "" || line[0] == '#' && len(line) > 1 && line[1] != ' ':
+		case line == "":
+		case line[0] == '#' && len(line) > 1 && line[1] != ' ':
+			length = dockerStep(line)
 		case strings.HasPrefix(line, "*#"):
 			length = 1
 		case line[0] == '[':
@@ -78,10 +81,22 @@ func bracketed(line string, from *origin) int {
 	return len(inside) + 2
 }
 
+// dockerStep gives the length of such as "#12 34.56 ".
+func dockerStep(line string) int {
+	words := strings.SplitN(line, " ", 3)
+	if len(words) < 2 || !strings.Contains(words[1], ".") || strings.Trim(words[0][1:]+words[1], "0123456789.") != "" {
+		return 0
+	}
+	return len(words[0]) + 1 + len(words[1])
+}
+
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
-// unescape undoes colours, a console's returns, and syslog's escapes, which may make several lines of one.
+// unescape undoes colours, a console's returns, and the escapes of syslog and Docker, which may make several lines of one.
 func unescape(line string) string {
+	if entry := new(struct{ Log string }); strings.HasPrefix(line, `{"log":`) && json.Unmarshal([]byte(line), entry) == nil {
+		line = strings.TrimSuffix(entry.Log, "\n")
+	}
 	if strings.Contains(line, "#01") || strings.Contains(line, "#033[") {
 		line = syslogEscapes().Replace(line)
 	}

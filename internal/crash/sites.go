@@ -16,15 +16,16 @@ func (r Report) Blamed() Stack {
 		return nil
 	case r.Kind == finding.StackExhaustion:
 		return r.Stack.fromRecursion().user()
-	case r.Kind == finding.Leak || isAllocatorError(r.Kind):
+	case (r.Kind == finding.Leak || isAllocatorError(r.Kind)) && r.Stack.PastWrappers() != nil:
 		return r.Stack.PastWrappers()
 	}
 	return r.Stack.user()
 }
 
-// PastWrappers gives the user's calls of a stack that ends in an allocator, less those such as xmalloc.
+// PastWrappers gives the user's calls of a stack that ends in an allocator, less those such as xmalloc. It is nil
+// if the stack ends before any.
 func (s Stack) PastWrappers() Stack {
-	if len(s) == 0 {
+	if !slices.ContainsFunc(s, func(l finding.Location) bool { return !isMachinery(l) && l.Function+l.Module+l.File != "" }) {
 		return nil
 	}
 	own := s.pastAllocator().user()
@@ -54,7 +55,7 @@ func (r Report) Title() string {
 	if blamed == nil {
 		return title + ": " + r.message()
 	}
-	if title += " in " + NameOf(blamed[0]); len(r.Freed) > 0 && r.Kind.Family() == finding.UseAfterFree {
+	if title += " in " + NameOf(blamed[0]); r.Freed.PastWrappers() != nil && r.Kind.Family() == finding.UseAfterFree {
 		title += ", freed in " + NameOf(r.Freed.PastWrappers()[0])
 	}
 	return title
@@ -72,7 +73,7 @@ func (r Report) Gravity() (finding.Severity, int) {
 	case family == finding.HeapOverflow && r.Access == "read":
 		return finding.Medium, 3
 	// A debugger does not say which way, or at what address.
-	case r.Kind == finding.WildAccess && r.Address == nil && r.Access == "":
+	case r.Kind == finding.WildAccess && r.Address == nil && r.Tool == debuggerTool:
 		return finding.Medium, 2
 	case r.Kind == finding.Leak:
 		return finding.Low, 0

@@ -56,6 +56,8 @@ func cases() map[string]struct {
 		"one free, two uses":      {freed("one:71", "end:72 run:73", "new:74"), freed("two:75", "end:72 run:73", "new:74"), 1},
 		"a destructor's callers":  {freed("one:81", "destroy:82 run:83", "new:84"), freed("two:85", "destroy:82 run:86", "new:84"), 2},
 		"a debugger's view":       {null("i:91 main:99"), crash.Report{Kind: finding.WildAccess, Stack: stack("i:91 main:99")}, 1},
+		"two lines, no build id":  {null("n:121 main:129"), null("n:123 main:129"), 2},
+		"a constructor's callers": {crash.Report{Kind: finding.Leak, Stack: stack("list_new:131 o:132")}, crash.Report{Kind: finding.Leak, Stack: stack("list_new:131 p:133")}, 2},
 		"other kinds":             {null("j:101"), freed("j:101", "k:102", ""), 2},
 		"messages and no stacks":  {crash.Report{Kind: finding.RuntimeError, What: "a"}, crash.Report{Kind: finding.RuntimeError, What: "b"}, 2},
 		"a wrapper's two callers": {crash.Report{Kind: finding.Leak, Stack: stack("xmalloc:111 l:112")}, crash.Report{Kind: finding.Leak, Stack: stack("xmalloc:111 m:113")}, 2},

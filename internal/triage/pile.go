@@ -80,7 +80,7 @@ func trimmed(s Sighting) Sighting {
 			*stack = slices.Clone((*stack)[:keptCalls])
 		}
 	}
-	s.Others = nil
+	s.Others = slices.Clone(s.Others[:min(len(s.Others), 1)])
 	return s
 }
 
@@ -128,7 +128,7 @@ func (b Bug) count() (total int64) {
 func (b Bug) Finding(rename, locate func(string) string) finding.Finding {
 	f := b.WithPaths(rename).Finding()
 	f.Severity, _ = b.Gravity()
-	f.Title, f.Fingerprint = b.Title(), b.traces[0].fingerprint()
+	f.Title, f.Fingerprint = b.Title(), b.traces[0].fingerprint
 	details := &finding.Crash{Access: b.Access, Registers: b.Registers, Kernel: b.Kernel, Modules: b.Modules, IsFlaky: true}
 	evidence := &f.Evidence[0]
 	evidence.Count, evidence.Bytes, evidence.Crash, evidence.Note = b.count(), 0, details, b.Note

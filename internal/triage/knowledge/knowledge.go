@@ -74,7 +74,7 @@ func framesOf(reports ...crash.Report) (frames []frame) {
 			f := frame{crash.PlainName(l.Function), placeOf(l), from + i}
 			if at := slices.IndexFunc(frames, func(known frame) bool { return known.Function == f.Function && known.Place == f.Place }); at >= 0 {
 				frames[at].Depth = min(frames[at].Depth, f.Depth)
-			} else if len(frames) < mostFrames && f.Function+f.Place != "" {
+			} else if len(frames) < mostFrames && f.Function+f.Place != "" && !crash.IsStartUp(l) {
 				frames = append(frames, f)
 			}
 		}
@@ -92,7 +92,9 @@ func framesOf(reports ...crash.Report) (frames []frame) {
 
 // placeOf keeps a file's name and one directory, which are the same on every machine.
 func placeOf(l finding.Location) string {
-	if l.File == "" {
+	if l.File == "" && l.Module == crash.KernelImage {
+		return ""
+	} else if l.File == "" {
 		return strings.TrimSuffix(path.Base("/"+l.Module), "/")
 	}
 	parts := slices.DeleteFunc(strings.Split(path.Clean(l.File), "/"), func(part string) bool { return part == "" || part == ".." })

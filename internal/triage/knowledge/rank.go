@@ -26,6 +26,8 @@ const (
 	byStack, byVotes, byNaming = 2.5, 0.5, 1.25
 	// byLikeness is its weight beside suspicion, and repetition what is left of a file's suspicion once an answer has it.
 	byLikeness, repetition = 0.5, 0.12
+	// A record that has less of both has only chance in common with the crash.
+	leastLikeness, leastSuspicion = 0.25, 0.4
 )
 
 const mostPostings, mostCandidates, mostTerms = 200, 150, 96
@@ -117,7 +119,10 @@ func (q question) rank(found []*candidate, count int) (chosen []*candidate) {
 	for file, own := range suspicion {
 		suspicion[file] = byVotes*own/votes + byStack*q.onStack(file) + byNaming*q.naming(file)
 	}
-	for found = slices.Clone(found); len(chosen) < count && len(found) > 0; {
+	found = slices.DeleteFunc(slices.Clone(found), func(c *candidate) bool {
+		return c.likeness < leastLikeness && !slices.ContainsFunc(c.Files, func(file string) bool { return suspicion[file] >= leastSuspicion })
+	})
+	for len(chosen) < count && len(found) > 0 {
 		for _, c := range found {
 			var highest, sum float64
 			for _, file := range c.Files {
