@@ -31,7 +31,8 @@ func (p pairs) String() string {
 	return fmt.Sprintf("%.3f\t%.3f\t%.3f\t", float64(p.right)/float64(p.grouped), float64(p.right)/float64(p.same), 2*float64(p.right)/float64(p.same+p.grouped))
 }
 
-// group gives each program's reports to memward as one batch. A file with several leaks counts for its first entry.
+// group gives each program's reports to memward as one batch. Two files count as grouped if they are in the same entries,
+// since one may have several leaks.
 func group(ctx context.Context, args []string, scratch string, out io.Writer) error {
 	flags := flag.NewFlagSet("triage group [OPTIONS] FOLDER", flag.ContinueOnError)
 	without := flags.String("without", "", "leave out the operators whose names have this `word`")
@@ -57,9 +58,9 @@ func group(ctx context.Context, args []string, scratch string, out io.Writer) er
 			return err
 		}
 		byMemward, byFrames, folders := map[string]string{}, map[string]string{}, map[string]bool{}
-		for i := len(r.Findings) - 1; i >= 0; i-- {
-			for _, source := range r.Findings[i].Evidence[0].Crash.Sources {
-				byMemward[source.File] = r.Findings[i].ID
+		for _, f := range r.Findings {
+			for _, source := range f.Evidence[0].Crash.Sources {
+				byMemward[source.File] += f.ID
 			}
 		}
 		for _, file := range files {

@@ -49,20 +49,20 @@ func speed(ctx context.Context, args []string, scratch string, out io.Writer) er
 	flags := flag.NewFlagSet("triage speed [OPTIONS]", flag.ContinueOnError)
 	reports, records, megabytes := flags.Int("reports", 10000, "so many `files` in a batch"), flags.Int("records", 100000, "so many `records` to search"), flags.Int("log", 1024, "the log's `megabytes`")
 	l, err := openLab(flags, args, 0, scratch)
-	rows := "job\tseconds\tCPU\tMB\t\n"
+	rows := "job\tseconds\tCPU\t\n"
 	add := func(name string, usage tool.Usage) {
-		rows += fmt.Sprintf("%s\t%.3f\t%.3f\t%.0f\t\n", name, usage.Wall.Seconds(), usage.CPU.Seconds(), usage.PeakMB)
+		rows += fmt.Sprintf("%s\t%.3f\t%.3f\t\n", name, usage.Wall.Seconds(), usage.CPU.Seconds())
 	}
 	measure := func(name, path string) {
 		if r, usage, failure := l.triage(ctx, path, "--workspace", path+".workspace"); err == nil {
-			add(fmt.Sprintf("%s, %d entries", name, len(r.Findings)), usage)
+			add(fmt.Sprintf("%s, %d entries", strings.ReplaceAll(name, "PEAK", fmt.Sprintf("%.0f", usage.PeakMB)), len(r.Findings)), usage)
 			err = failure
 		}
 	}
 	// A child's peak counts from this process's size, so that goes first.
 	if err == nil && *megabytes > 0 {
 		err = write(filepath.Join(scratch, "large.log"), func(w *bufio.Writer) { fillLog(w, *megabytes<<20) })
-		measure(fmt.Sprintf("a log of %d MB", *megabytes), "large.log")
+		measure(fmt.Sprintf("a log of %d MB in PEAK MB", *megabytes), "large.log")
 	}
 	for _, bugs := range []int{100, *reports} {
 		dir := fmt.Sprint("batch", bugs)

@@ -80,7 +80,14 @@ func (r *reader) read(log io.Reader) error {
 
 func (r *reader) mayStart(line []byte) bool {
 	has := func(text string) bool { return bytes.Contains(line, []byte(text)) }
-	return candidates(r.table, line) != 0 || has("==") || r.trace != nil && (has("0x") || has("#") || has(".c") || has("<error>") || has("<fatal_signal>") || has("[<"))
+	hasLine := func(suffix string) bool {
+		_, rest, _ := bytes.Cut(line, []byte(suffix))
+		rest = bytes.TrimLeft(rest, "cpx")
+		return len(rest) > 1 && rest[0] == ':' && isDigit(rest[1])
+	}
+	_, number, _ := bytes.Cut(line, []byte("#"))
+	isFrame := len(number) > 0 && isDigit(number[0]) || has("0x") && (has("+0x") || has("[0x") || has(" in ") || has("at 0x") || has("by 0x")) || has("[<") || hasLine(".c") || hasLine(".h")
+	return candidates(r.table, line) != 0 || has("==") || r.trace != nil && (isFrame || has("<error>") || has("<fatal_signal>"))
 }
 
 func (r *reader) take(raw string) {
