@@ -20,6 +20,7 @@ func Printable(text string) string {
 
 func printableRune(r rune) rune {
 	switch {
+	case ' ' <= r && r <= '~':
 	case r == '\t':
 		return ' '
 	case unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
@@ -65,6 +66,10 @@ func padded(text string, toCells int) string {
 func cells(text string) int {
 	total := 0
 	for _, r := range text {
+		if r <= unicode.MaxASCII {
+			total++
+			continue
+		}
 		total += runeCells(printableRune(r))
 	}
 	return total
