@@ -3,6 +3,7 @@ module github.com/memward/memward
 go 1.26.8
 
 require (
+	github.com/anchore/go-lzo v0.1.1
 	github.com/bmatcuk/doublestar/v4 v4.10.7
 	github.com/cilium/ebpf v0.22.0
 	github.com/dmitryikh/leaves v0.0.0-20230708180554-25d19a787328
@@ -12,6 +13,7 @@ require (
 	github.com/google/pprof v0.0.0-20261118010117-084b33a85f63
 	github.com/google/shlex v0.0.0-20191202100458-e7afc7fbc510
 	github.com/ianlancetaylor/demangle v0.0.0-20260724033716-83e58baca724
+	github.com/klauspost/compress v1.21.0
 	github.com/pelletier/go-toml/v2 v2.4.3
 	github.com/prometheus/client_golang v1.25.0
 	github.com/prometheus/procfs v0.23.0

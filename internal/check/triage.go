@@ -43,6 +43,9 @@ func (t Triage) Run(ctx context.Context) (finding.Report, error) {
 	if err != nil {
 		return finding.Report{}, err
 	}
+	if err := t.keepPrivate(ctx, t.Binaries); err != nil {
+		return finding.Report{}, err
+	}
 	name := target.CommandName(append([]string{"triage"}, t.Paths...))
 	if t.Target != nil {
 		name = target.CommandName(t.Args)
@@ -234,4 +237,12 @@ func Evaluate(ctx context.Context, repositories []string, observer Observer) (al
 		all = append(all, total)
 	}
 	return all, nil
+}
+
+// keepPrivate comes before anything from a dump is stored.
+func (e Execution) keepPrivate(ctx context.Context, binaries *triage.Binaries) error {
+	if !binaries.HasReadDump() {
+		return nil
+	}
+	return withWorkspace(ctx, e.Settings, e.Observer.Warn, (*workspace.Workspace).MakePrivate)
 }

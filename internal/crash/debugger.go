@@ -78,3 +78,17 @@ func abortFormats() []format {
 		row(is(`terminate called after throwing an instance of '(.*)'`, finding.RuntimeError, "an exception of type $1 is not caught"), "terminate called"),
 	}
 }
+
+// OfSignal is the report of a program that a signal has stopped, as a core file tells of it.
+func OfSignal(name string, address *uint64, stack Stack, stackPointer uint64) Report {
+	d := draft{Report: Report{Tool: debuggerTool, Stack: stack}}
+	applyFirst(signals(), &d, name)
+	if address != nil && d.Kind == finding.WildAccess {
+		if d.faultAt(*address); stackPointer+zeroPage-*address < 2*zeroPage {
+			d.Kind, d.What = finding.StackExhaustion, "the stack is exhausted"
+		}
+	}
+	d.conclude()
+	d.Tool = "core"
+	return d.Report
+}

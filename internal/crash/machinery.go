@@ -75,7 +75,7 @@ func IsStartUp(l finding.Location) bool { return startUpFunctions().has(l.Functi
 func isMachinery(l finding.Location) bool {
 	if isKernel(l) {
 		isInReporter := slices.ContainsFunc([]string{"mm/kasan/", "mm/kfence/", "mm/kmsan/", "mm/slub.c", "mm/slab"}, func(part string) bool { return strings.Contains(l.File, part) })
-		return isInReporter || l.Module == KernelImage && kernelFunctions().has(strings.TrimLeft(l.Function, "_"))
+		return isInReporter || (l.Module == KernelImage || strings.Contains("/"+l.File, "/include/")) && kernelFunctions().has(strings.TrimLeft(l.Function, "_"))
 	}
 	isLibrarys := libraryFunctions().has(l.Function) || strings.HasPrefix(l.Function, "operator new") || strings.HasPrefix(l.Function, "operator delete")
 	if l.File == "" {

@@ -131,7 +131,8 @@ func unwrap(start, rest string) (whole string, isWrapped bool) {
 	isOneWord, isOpen := !strings.Contains(rest, " "), strings.Count(start, "(") > strings.Count(start, ")")
 	hasPlace := strings.Contains(last, ":") && isDigit(last[len(last)-1]) || strings.HasSuffix(last, "]")
 	// A string among gdb's arguments may have parentheses.
-	isOpen = isOpen && !(strings.Contains(start, ") at ") && hasPlace || strings.Contains(start, ") from /"))
+	isPlaced := strings.Contains(start, ") at ") && hasPlace || strings.Contains(start, ") from /")
+	isOpen = isOpen && !isPlaced
 	isPlace := rest[0] == '(' && strings.Contains(rest, "+0x") || isOneWord && strings.ContainsAny(rest, "/.:") && strings.Trim(rest, ".[]()") != "" && !strings.HasSuffix(rest, ":")
 	switch {
 	case isOneWord && !hasPlace && strings.Contains(last, "/") && !strings.Contains(last, "+0x") && (isPlace || isOpen) && rest[0] != '(',

@@ -31,8 +31,10 @@ type Binary struct {
 	files   []mapped
 	symbols func() []Symbol
 	byName  func() map[string]Symbol
-	mutex   sync.Mutex
-	known   map[uint64][]finding.Location
+	// lists are the sections that variables' locations are in.
+	lists func() [3][]byte
+	mutex sync.Mutex
+	known map[uint64][]finding.Location
 }
 
 // Symbol is a function or a variable.
@@ -61,6 +63,10 @@ func OpenBinary(root, path string) (*Binary, error) {
 		}
 	}
 	b.DWARF, b.symbols = sync.OnceValue(b.files[len(b.files)-1].readDWARF), sync.OnceValue(b.readSymbols)
+	b.lists = sync.OnceValue(func() [3][]byte {
+		debug := b.files[len(b.files)-1]
+		return [3][]byte{debug.debugSection("loclists"), debug.debugSection("loc"), debug.debugSection("addr")}
+	})
 	b.byName = sync.OnceValue(func() map[string]Symbol {
 		named := make(map[string]Symbol, len(b.symbols()))
 		for _, s := range b.symbols() {
@@ -107,8 +113,15 @@ func (b *Binary) Close() {
 	}
 }
 
-// Content gives a section's bytes as they are in the file, or nil.
-func (b *Binary) Content(name string) []byte { return b.files[0].bytesOf(b.Section(name)) }
+// Code gives the bytes from an address to the end of its section, or nil.
+func (b *Binary) Code(address uint64) []byte {
+	for _, s := range b.Sections {
+		if s.Flags&elf.SHF_EXECINSTR != 0 && address-s.Addr < uint64(len(b.files[0].bytesOf(s))) {
+			return b.files[0].bytesOf(s)[address-s.Addr:]
+		}
+	}
+	return nil
+}
 
 func (m mapped) bytesOf(s *elf.Section) []byte {
 	if s == nil || s.Type == elf.SHT_NOBITS {
@@ -121,9 +134,7 @@ func (m mapped) bytesOf(s *elf.Section) []byte {
 	return content
 }
 
-// DebugSection gives a section such as "loclists", with a module's addresses filled in.
-func (b *Binary) DebugSection(name string) []byte { return b.files[len(b.files)-1].debugSection(name) }
-
+// debugSection fills in a module's addresses.
 func (m mapped) debugSection(name string) []byte {
 	content, relocations := m.bytesOf(m.Section(".debug_"+name)), m.bytesOf(m.Section(".rela.debug_"+name))
 	if m.Type != elf.ET_REL || relocations == nil {

@@ -11,13 +11,14 @@ func Notes(module *elf.File, owner string, kind uint32) (found [][]byte) {
 	for _, section := range module.Sections {
 		if section.Type == elf.SHT_NOTE {
 			data, _ := io.ReadAll(io.LimitReader(section.Open(), 1<<24)) // what cannot be read has none
-			found = append(found, parseNotes(data, owner, kind)...)
+			found = append(found, ParseNotes(data, owner, kind)...)
 		}
 	}
 	return found
 }
 
-func parseNotes(data []byte, owner string, kind uint32) (found [][]byte) {
+// ParseNotes does the same for the bytes of a section or a segment.
+func ParseNotes(data []byte, owner string, kind uint32) (found [][]byte) {
 	const headerSize = 12
 	padded := func(size uint64) uint64 { return (size + 3) &^ 3 }
 	for len(data) >= headerSize {

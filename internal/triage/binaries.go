@@ -10,8 +10,10 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/memward/memward/internal/crash"
+	"github.com/memward/memward/internal/dump"
 	"github.com/memward/memward/internal/finding"
 	"github.com/memward/memward/internal/symbol"
 )
@@ -22,8 +24,9 @@ type Binaries struct {
 	Root string
 	Warn func(string)
 
-	given []*symbol.Binary
-	mutex sync.Mutex
+	given       []*symbol.Binary
+	hasReadDump atomic.Bool
+	mutex       sync.Mutex
 	// found has nil for what is not there.
 	found map[[2]string]*symbol.Binary
 }
@@ -166,3 +169,22 @@ func (b *Binaries) frames(frame finding.Location, isReturn bool) crash.Stack {
 	}
 	return calls
 }
+
+// OpenDump gives a dump whose reports have their lines, and warns of what it lacks. Its errors follow the file's name.
+func (b *Binaries) OpenDump(path string) (*dump.Dump, error) {
+	d, err := dump.Open(path, b)
+	if err != nil {
+		return nil, err
+	}
+	for _, fault := range d.Faults {
+		b.Warn(path + " " + fault)
+	}
+	for i, r := range d.Reports {
+		d.Reports[i] = b.Symbolise(r)
+	}
+	b.hasReadDump.Store(true)
+	return d, nil
+}
+
+// HasReadDump reports whether anything may have come from one, and so from other people's data.
+func (b *Binaries) HasReadDump() bool { return b.hasReadDump.Load() }

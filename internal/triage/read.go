@@ -17,6 +17,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/memward/memward/internal/crash"
+	"github.com/memward/memward/internal/dump"
 	"github.com/memward/memward/internal/finding"
 )
 
@@ -60,6 +61,17 @@ func (b Batch) Read(ctx context.Context, pile *Pile) (finding.Triaging, error) {
 
 // Reports visits those of one file. Its errors follow the file's name.
 func (b Batch) Reports(ctx context.Context, path string, visit func(crash.Report)) error {
+	if path != StandardInput && dump.Is(path) {
+		d, err := b.Binaries.OpenDump(path)
+		if err != nil {
+			return err
+		}
+		defer d.Close()
+		for _, r := range d.Reports {
+			visit(r)
+		}
+		return map[bool]error{true: ErrNoReport}[len(d.Reports) == 0]
+	}
 	count := 0
 	err := WithText(ctx, path, func(text io.Reader) error {
 		return crash.Scan(text, func(r crash.Report) {

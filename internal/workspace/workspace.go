@@ -96,3 +96,13 @@ func (w *Workspace) explain(err error) error {
 	return fmt.Errorf("cannot use the workspace %s: %w\n"+
 		"  Check that it is writable and the disk has room. If it is damaged, delete it: the next scan makes a new one", w.dir, err)
 }
+
+// MakePrivate leaves the database readable by its owner alone. SQLite gives the files that it adds the same mode.
+func (w *Workspace) MakePrivate() error {
+	for _, suffix := range []string{"", "-wal", "-shm"} {
+		if err := os.Chmod(filepath.Join(w.dir, databaseName+suffix), 0o600); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return w.explain(err)
+		}
+	}
+	return nil
+}

@@ -46,7 +46,12 @@ func (b Base) IndexFiles(ctx context.Context, root, recordType string, tags Tags
 		}
 		if err = ctx.Err(); err == nil && (len(origins) == filesAtOnce || i == len(files)-1) {
 			var count int
-			count, err = b.Learn(ctx, origins...)
+			if binaries.HasReadDump() {
+				err = b.MakePrivate()
+			}
+			if err == nil {
+				count, err = b.Learn(ctx, origins...)
+			}
 			added, origins = added+count, nil
 		}
 	}
