@@ -19,9 +19,9 @@ import (
 func main() { console.Main(run) }
 
 func run(ctx context.Context, args []string, scratch string, out io.Writer) error {
-	commands := map[string]console.Command{"plant": plant, "group": group, "read": read, "speed": speed}
+	commands := map[string]console.Command{"plant": plant, "group": group, "read": read, "speed": speed, "explain": explain, "kernel": kernel}
 	if len(args) == 0 || commands[args[0]] == nil {
-		return errors.New("usage: triage plant|group|read|speed [OPTIONS] [FOLDER]")
+		return errors.New("usage: triage plant|group|read|speed|explain|kernel [OPTIONS] [FOLDER]")
 	}
 	return commands[args[0]](ctx, args[1:], scratch, out)
 }

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/memward/memward/internal/baseline"
 	"github.com/memward/memward/internal/crash"
 	"github.com/memward/memward/internal/finding"
 	"github.com/memward/memward/internal/fuzz"
@@ -30,12 +31,15 @@ type Triage struct {
 	Runs     int
 	// Similar is how many past crashes each bug comes with.
 	Similar int
+
+	// label tells the runs of another command from triage's, and within is where that may read source.
+	label, within string
 }
 
 // Run stores a finding for each bug. The report has the worst first.
 func (t Triage) Run(ctx context.Context) (finding.Report, error) {
-	v, err := t.newVerdict()
-	if err = cmp.Or(err, spareInputs(t.Destination, t.Settings, t.Paths)); err != nil {
+	_, err := baseline.Read(t.Settings.Baseline)
+	if err = cmp.Or(err, spareInputs(t.Destination, t.Settings, slices.Concat(t.Paths, t.Args[:min(1, len(t.Args))]))); err != nil {
 		return finding.Report{}, err
 	}
 	var pile triage.Pile
@@ -46,15 +50,23 @@ func (t Triage) Run(ctx context.Context) (finding.Report, error) {
 	if err := t.keepPrivate(ctx, t.Binaries); err != nil {
 		return finding.Report{}, err
 	}
-	name := target.CommandName(append([]string{"triage"}, t.Paths...))
+	return t.store(ctx, pile.Bugs(), pile.Reports, read)
+}
+
+func (t Triage) store(ctx context.Context, bugs []triage.Bug, reports int, read finding.Triaging) (finding.Report, error) {
+	v, err := t.newVerdict()
+	if err != nil {
+		return finding.Report{}, err
+	}
+	name := target.CommandName(append([]string{cmp.Or(t.label, "triage")}, t.Paths...))
 	if t.Target != nil {
 		name = target.CommandName(t.Args)
 	}
 	v.latest = commandRuns{
-		Key:    fmt.Sprintf("%x", workspace.KeyOf(slices.Concat([]string{v.Dir, "triage"}, t.Paths, []string{"--"}, t.Args)...)),
-		Latest: finding.Run{Command: name, Reports: pile.Reports, Triaging: &read},
+		Key:    fmt.Sprintf("%x", workspace.KeyOf(slices.Concat([]string{v.Dir, cmp.Or(t.label, "triage")}, t.Paths, []string{"--"}, t.Args)...)),
+		Latest: finding.Run{Command: name, Reports: reports, Triaging: &read},
 	}
-	bugs, rank := pile.Bugs(), map[*finding.Crash]int{}
+	rank := map[*finding.Crash]int{}
 	precedents, err := t.precedents(ctx, bugs)
 	if err != nil {
 		return finding.Report{}, err
@@ -62,7 +74,7 @@ func (t Triage) Run(ctx context.Context) (finding.Report, error) {
 	// A report may be a stranger's, and name any file.
 	rename, files := memoised(v.sourcePath), newSources(nil)
 	if t.Target == nil {
-		files.within = t.Settings.Repository()
+		files.within = cmp.Or(t.within, t.Settings.Repository())
 	}
 	for i, bug := range bugs {
 		f := bug.Finding(rename, t.locate)

@@ -34,7 +34,8 @@ func scanCommand(console *console) *cobra.Command {
 	cmd.Flags().BoolVar(&job.CoverageCurve, "coverage-curve", false, "add blocks reached against steps to the JSON, to compare searches")
 	cmd.Flag("coverage-curve").Hidden = true
 	addSettings(cmd, "exclude", "unchecked-malloc", "loops", "search", "memory-limit", "jobs", "cache-mb", "clang", "z3")
-	output := addOutput(cmd, console)
+	output, opinion := addOutput(cmd, console), addOpinion(cmd, console)
+	isReviewed := cmd.Flags().Bool("review", false, "rank the findings by a model's opinion, as memward review does")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		job.Files, job.Destination = args, output.file
@@ -50,6 +51,14 @@ func scanCommand(console *console) *cobra.Command {
 		if job.Settings, job.Dir, err = loadSettings(cmd); err != nil {
 			return err
 		}
+		if opinion.Settings, opinion.Suspects = job.Settings, job.Suspects; *isReviewed {
+			err = opinion.Check()
+		} else if opinion.Hide {
+			err = errors.New("--hide needs --review")
+		}
+		if err != nil {
+			return err
+		}
 		console.path = viewOptions(job.Settings, job.Dir).Path
 		if os.Getenv("GOGC") == "" {
 			tuneCollector(struct{}{})
@@ -59,6 +68,9 @@ func scanCommand(console *console) *cobra.Command {
 		}
 		return profiled(*profile, func() error {
 			result, err := check.Scan(cmd.Context(), job)
+			if err == nil && *isReviewed {
+				result, err = opinion.Of(cmd.Context(), result)
+			}
 			if err != nil {
 				return err
 			}

@@ -61,7 +61,7 @@ func triageCommand(console *console) *cobra.Command {
 		}
 		return err
 	}
-	cmd.AddCommand(indexCommand(console), similarCommand(console), listCommand(console), forgetCommand(console), evaluateCommand(console))
+	cmd.AddCommand(explainCommand(console), indexCommand(console), similarCommand(console), listCommand(console), forgetCommand(console), evaluateCommand(console))
 	return cmd
 }
 

@@ -21,5 +21,6 @@ type Access struct {
 	// Stacks are chains of calls, outermost first, that lead to it.
 	Stacks [][]Location `json:"stacks,omitempty"`
 	// SourceLine is the text at Location as it was scanned. Engines leave it empty.
-	SourceLine string `json:"source_line,omitempty"`
+	SourceLine string  `json:"source_line,omitempty"`
+	Review     *Review `json:"review,omitempty"`
 }

@@ -142,4 +142,8 @@ type Finding struct {
 	Title       string      `json:"title,omitempty"`
 	Fingerprint string      `json:"fingerprint,omitempty"`
 	Similar     []Precedent `json:"similar,omitempty"`
+	// Causes, the likeliest first, and Explanation are set by triage explain.
+	Causes      []Cause      `json:"causes,omitempty"`
+	Explanation *Explanation `json:"explanation,omitempty"`
+	Review      *Review      `json:"review,omitempty"`
 }

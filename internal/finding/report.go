@@ -35,6 +35,8 @@ type Stats struct {
 	Baselined  int `json:"baselined"`
 	// Preexisting counts those that --diff hid because the merge base has them too.
 	Preexisting int `json:"preexisting,omitempty"`
+	// Doubted counts the findings and suspects that review --hide has left out.
+	Doubted int `json:"doubted,omitempty"`
 
 	SkippedFiles      []Gap `json:"skipped_files,omitempty"`
 	SkippedFunctions  []Gap `json:"skipped_functions,omitempty"`
@@ -104,6 +106,8 @@ func (r Report) WithPaths(rename func(string) string) Report {
 	}
 	r.Findings = edited(r.Findings, func(f *Finding) {
 		move(&f.Location)
+		f.moveExplanation(move)
+		f.Review = f.Review.moved(move)
 		f.Trace = edited(f.Trace, func(s *Step) { move(&s.Location) })
 		f.Evidence = edited(f.Evidence, func(e *Evidence) {
 			e.Trace = edited(e.Trace, func(s *Step) { move(&s.Location) })
@@ -129,6 +133,7 @@ func (r Report) WithPaths(rename func(string) string) Report {
 	r.Specs = edited(r.Specs, func(s *Spec) { move(&s.Location) })
 	r.Suspects = edited(r.Suspects, func(a *Access) {
 		move(&a.Location)
+		a.Review = a.Review.moved(move)
 		a.Stacks = edited(a.Stacks, func(stack *[]Location) { *stack = edited(*stack, move) })
 	})
 	for _, gaps := range []*[]Gap{&r.Stats.SkippedFiles, &r.Stats.SkippedFunctions, &r.Stats.CutShortFunctions} {

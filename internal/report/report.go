@@ -32,6 +32,8 @@ func Write(w io.Writer, r finding.Report, o Options) error {
 		return writeText(w, r.WithPaths(o.Path), o)
 	case "json":
 		return writeJSON(w, withLists(r.WithPaths(o.Path)))
+	case "dot":
+		return writeDOT(w, r.WithPaths(o.Path))
 	case "sarif":
 		return writeJSON(w, sarifOf(r.WithPaths(func(path string) string { return within(o.Repository, path) }), o.Version))
 	}

@@ -82,6 +82,9 @@ func sarifResult(f finding.Finding) object {
 	if text := trigger(f); text != "" {
 		message += "; " + text
 	}
+	if f.Review != nil {
+		message += "; " + describeReview(*f.Review)
+	}
 	result := object{
 		"ruleId":    f.Kind,
 		"ruleIndex": slices.Index(finding.Kinds(), f.Kind),
@@ -105,6 +108,15 @@ func sarifResult(f finding.Finding) object {
 		if evidence.Growth != nil {
 			result["message"] = sarifMessage(f.Message + ": " + describeGrowth(*evidence.Growth))
 		}
+	}
+	var causes []object
+	for i, cause := range f.Causes {
+		location := sarifLocation(cause.Location, "")
+		location["id"], location["message"] = i+1, sarifMessage(fmt.Sprintf("Cause %d: %s. %s", i+1, cause.Reason, cause.Fix))
+		causes = append(causes, location)
+	}
+	if causes != nil {
+		result["relatedLocations"] = causes
 	}
 	if flows != nil {
 		result["codeFlows"] = flows

@@ -38,7 +38,16 @@ func (p page) paint(s style, text string) string {
 func writeText(w io.Writer, r finding.Report, o Options) error {
 	p := page{bufio.NewWriter(w), o.Colour}
 	for _, f := range r.Findings {
+		if f.Explanation == nil {
+			p.finding(f)
+			continue
+		}
+		// The chain takes the place of the stacks.
+		if !o.Verbose {
+			f.Trace = nil
+		}
 		p.finding(f)
+		p.explanation(f, o.Verbose)
 	}
 	if runs := r.Stats.Runs; len(runs) == 1 && runs[0].Watching != nil {
 		p.growing(runs[0].Watching.Growing)
@@ -92,6 +101,7 @@ func (p page) finding(f finding.Finding) {
 	if text := trigger(f); text != "" {
 		p.line("  %s", Printable(text))
 	}
+	p.review("  ", f.Review)
 	if p.sightings(f); f.Similar != nil {
 		p.line("  %s", p.paint(bold, "like these past crashes:"))
 	}
@@ -143,6 +153,7 @@ func (p page) suspects(accesses []finding.Access) {
 			shown, _ := excerpt(access.SourceLine, access.Location.Column)
 			p.line("  %s %s", p.paint(faint, fmt.Sprintf("%5d |", access.Location.Line)), shown)
 		}
+		p.review("    ", access.Review)
 		for _, stack := range access.Stacks {
 			var calls []string
 			for _, call := range stack {
@@ -189,6 +200,9 @@ func (p page) summary(findings int, stats finding.Stats) {
 	}
 	if stats.Preexisting > 0 {
 		hidden = append(hidden, fmt.Sprintf("%d from before the change", stats.Preexisting))
+	}
+	if stats.Doubted > 0 {
+		hidden = append(hidden, fmt.Sprintf("%d hidden by the review", stats.Doubted))
 	}
 	if hidden != nil {
 		total += " (" + strings.Join(hidden, ", ") + ")"

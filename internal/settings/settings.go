@@ -47,6 +47,7 @@ type Settings struct {
 	Guard       Guard
 	Fuzz        Fuzz
 	Watch       Watch
+	Model       Model
 
 	// Exclude holds path patterns, which start from ExcludeRoot.
 	Exclude     []string
@@ -113,12 +114,12 @@ func Options() []Option {
 			set: func(s *Settings, v value) error { s.Clang = program(v); return nil }},
 		{Name: "z3", Help: "solve with `PROGRAM`", userOnly: true,
 			set: func(s *Settings, v value) error { s.Z3 = program(v); return nil }},
-	}, GuardOptions(), FuzzOptions(), WatchOptions())
+	}, GuardOptions(), FuzzOptions(), WatchOptions(), ModelOptions())
 }
 
 // Load resolves the settings for a command run in dir. Flags holds the values given, by option name.
 func Load(dir string, flags map[string][]string, getenv func(string) string) (*Settings, error) {
-	s := &Settings{Format: "text", Loops: 2, Search: "mpc", Jobs: runtime.GOMAXPROCS(0), CacheBytes: 1 << 30, Guard: Guard{Level: GuardSound}, Fuzz: defaultFuzz(), Watch: defaultWatch()}
+	s := &Settings{Format: "text", Loops: 2, Search: "mpc", Jobs: runtime.GOMAXPROCS(0), CacheBytes: 1 << 30, Guard: Guard{Level: GuardSound}, Fuzz: defaultFuzz(), Watch: defaultWatch(), Model: defaultModel(getenv)}
 	s.locate(dir)
 	if s.File != "" {
 		if err := s.readFile(); err != nil {

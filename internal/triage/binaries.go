@@ -162,6 +162,12 @@ func (b *Binaries) frames(frame finding.Location, isReturn bool) crash.Stack {
 		if call.Function, call.File, call.Line, call.Column = calls[i].Function, calls[i].File, calls[i].Line, calls[i].Column; call.File != "" && call.Offset != 0 {
 			call.Module, call.BuildID, call.Offset = "", "", 0
 		}
+		if call.FunctionOffset != 0 && i == len(calls)-1 {
+			// Of several symbols at one address, the report has the source's.
+			call.Function = cmp.Or(frame.Function, call.Function)
+		} else if call.FunctionOffset != 0 {
+			call.Symbol = cmp.Or(frame.Symbol, frame.Function)
+		}
 		calls[i] = call
 	}
 	if len(calls) == 0 {

@@ -1,0 +1,202 @@
+package taint
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/memward/memward/internal/finding"
+	"github.com/memward/memward/internal/ir"
+	"github.com/memward/memward/internal/triage/code"
+)
+
+// Index is what the user's functions do to each member, global and function.
+type Index struct {
+	tree  *code.Tree
+	procs []*ir.Proc
+	isOwn map[*ir.Proc]bool
+	// isCompiled has the files that some function is in.
+	isCompiled map[string]bool
+	lines      map[line][]site
+	callers    map[*ir.Proc][]site
+	// writes has stores, and copies into the member. handOvers has the other calls that are given its address.
+	writes, handOvers map[field][]site
+	globalWrites      map[*ir.Static][]site
+	// fillings are by the struct that they fill.
+	fillings map[string][]*filling
+	members  map[string]map[int64]*ir.Member
+	frees    []release
+}
+
+type line struct {
+	file   string
+	number int
+}
+
+// filling is the writes of one function to the members of one object.
+type filling struct {
+	first  site
+	object ir.Value
+	writes map[int64][]site
+	// isNew says that the object is a local variable or the result of a call, and isBlank that nothing has been written to it.
+	isNew, isBlank bool
+}
+
+// release is a call that frees one of its arguments.
+type release struct {
+	site
+	pointer ir.Value
+}
+
+// NewIndex reads a program, which may be nil.
+func NewIndex(tree *code.Tree, program *ir.Program) *Index {
+	x := &Index{
+		tree: tree, isOwn: map[*ir.Proc]bool{}, isCompiled: map[string]bool{}, lines: map[line][]site{}, callers: map[*ir.Proc][]site{},
+		writes: map[field][]site{}, handOvers: map[field][]site{}, globalWrites: map[*ir.Static][]site{}, fillings: map[string][]*filling{},
+		members: map[string]map[int64]*ir.Member{},
+	}
+	if program == nil {
+		return x
+	}
+	for _, p := range program.Procs {
+		if !p.Defined() {
+			continue
+		}
+		// The kernel's inline functions are its library.
+		if path, _, _ := p.Place(p.Pos); tree.Has(path) && !strings.Contains(path, "/include/linux/") && !strings.Contains(path, "/include/asm") {
+			x.procs, x.isOwn[p], x.isCompiled[path] = append(x.procs, p), true, true
+			x.add(p)
+		}
+	}
+	return x
+}
+
+func (x *Index) add(p *ir.Proc) {
+	fillings := map[filled]*filling{}
+	for at := range p.Instrs {
+		s := site{p, int32(at)}
+		in := s.instr()
+		if path, number, _ := p.Place(in.Pos); number > 0 {
+			if earlier := x.lines[line{path, number}]; earlier == nil || earlier[0].Unit == p.Unit {
+				x.lines[line{path, number}] = append(earlier, s)
+			}
+		}
+		switch {
+		case in.Op == ir.Offset && in.Member != nil:
+			owner := ownerOf(p, s.result(), in.Member)
+			if x.members[owner] == nil {
+				x.members[owner] = map[int64]*ir.Member{}
+			}
+			x.members[owner][in.Member.Offset] = in.Member
+		case in.Op == ir.Store || in.Op == ir.Exchange:
+			x.addWrite(s, in.Args[0], fillings)
+		case isCall(in):
+			x.addCall(s, fillings)
+		}
+	}
+}
+
+type filled struct {
+	owner, name string
+	origin      ir.Value
+}
+
+func (x *Index) addWrite(s site, target ir.Value, fillings map[filled]*filling) {
+	a := addressOf(s.Proc, target)
+	if a.base.Kind == ir.GlobalAddress && a.members == nil {
+		global := s.Unit.Statics[a.base.Index]
+		x.globalWrites[global] = append(x.globalWrites[global], s)
+	}
+	for i, m := range a.members {
+		if i == 0 {
+			x.writes[m.field] = append(x.writes[m.field], s)
+		}
+		in, source := origin(s.Proc, addressOf(s.Proc, m.holder).base)
+		key := filled{owner: m.owner, name: s.Describe(m.holder)}
+		if in != nil && isCall(in) {
+			key.origin = source
+		}
+		f := fillings[key]
+		if f == nil {
+			f = &filling{first: s, object: m.holder, writes: map[int64][]site{}, isNew: in != nil && (in.Op == ir.Alloca || isCall(in))}
+			f.isBlank = f.isNew && (in.Op == ir.Alloca || isAllocation(site{s.Proc, source.Index}))
+			fillings[key], x.fillings[m.owner] = f, append(x.fillings[m.owner], f)
+		}
+		f.writes[m.offset] = append(f.writes[m.offset], s)
+	}
+}
+
+func isAllocation(call site) bool { return allocatorName.MatchString(call.calleeName()) }
+
+func (x *Index) addCall(s site, fillings map[filled]*filling) {
+	if callee := s.callee(); callee != nil {
+		x.callers[callee] = append(x.callers[callee], s)
+	}
+	name := s.calleeName()
+	for i, argument := range s.arguments() {
+		if i == 0 && copierName.MatchString(name) {
+			x.addWrite(s, argument, fillings)
+		} else if members := addressOf(s.Proc, argument).members; members != nil {
+			x.handOvers[members[0].field] = append(x.handOvers[members[0].field], s)
+		}
+	}
+	if releaserName.MatchString(name) {
+		if pointer, exists := freedBy(s); exists {
+			x.frees = append(x.frees, release{s, pointer})
+		}
+	}
+}
+
+// freedBy guesses the argument that a call frees. A context comes before it.
+func freedBy(call site) (ir.Value, bool) {
+	for _, argument := range slices.Backward(call.arguments()) {
+		if argument.Shape.Class == ir.Pointer && argument.Kind == ir.Result {
+			return argument, true
+		}
+	}
+	return ir.Value{}, false
+}
+
+// callsAt gives the calls of a frame's line. If some are of a function, it gives only those.
+func (x *Index) callsAt(frame finding.Location, function string) []site {
+	var all, named []site
+	for _, s := range x.lines[line{frame.File, frame.Line}] {
+		if !isCall(s.instr()) || strings.HasPrefix(s.calleeName(), "llvm.") && !copierName.MatchString(s.calleeName()) {
+			continue
+		}
+		if all = append(all, s); code.ShortName(s.calleeName()) == code.ShortName(function) {
+			named = append(named, s)
+		}
+	}
+	if named != nil {
+		return named
+	}
+	return all
+}
+
+// calleesOf gives the user's functions that one calls by name.
+func (x *Index) calleesOf(p *ir.Proc) (callees []*ir.Proc) {
+	for at := range p.Instrs {
+		if s := (site{p, int32(at)}); isCall(s.instr()) && x.isOwn[s.callee()] && !slices.Contains(callees, s.callee()) {
+			callees = append(callees, s.callee())
+		}
+	}
+	return callees
+}
+
+// ignoredParameter names one that a function never reads, though all its callers work it out. That is what a lost assignment leaves behind.
+func (x *Index) ignoredParameter(p *ir.Proc) string {
+	uses := map[ir.Value]int{}
+	for i := range p.Instrs {
+		if in := &p.Instrs[i]; in.Op != ir.LifetimeStart {
+			for _, v := range in.Args {
+				uses[v]++
+			}
+		}
+	}
+	for i := range p.Instrs {
+		if in := &p.Instrs[i]; in.Op == ir.Store && in.Args[1].Kind == ir.Argument && uses[in.Args[0]] == 1 && x.callers[p] != nil && (in.Args[1].Index > 0 || len(p.Params) == 1) {
+			return p.Params[in.Args[1].Index].Name
+		}
+	}
+	return ""
+}
