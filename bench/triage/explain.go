@@ -10,10 +10,12 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/memward/memward/bench/console"
 	"github.com/memward/memward/internal/finding"
+	"github.com/memward/memward/internal/triage/code"
 )
 
 // hits counts the bugs whose cause's function is first in a ranking, and among its first three.
@@ -37,11 +39,12 @@ func functionsOf(causes []finding.Cause) (names []string) {
 }
 
 // stacksOf gives the functions that have source in each stack of a sanitizer's report.
-func stacksOf(report string) (all [][]string) {
+func (l lab) stacksOf(b bug, report string) (all [][]string) {
 	for part := range strings.SplitSeq(report, "\n\n") {
 		var names []string
-		for _, match := range regexp.MustCompile(`(?m)^ +#\d+ 0x\w+ in (\w+) /\S+:\d+`).FindAllStringSubmatch(part, -1) {
-			names = append(names, match[1])
+		for _, match := range regexp.MustCompile(`(?m)^ +#\d+ 0x\w+ in \w+ (/[^\s:]+):(\d+)`).FindAllStringSubmatch(part, -1) {
+			line, _ := strconv.Atoi(match[2]) // it has matched
+			names = append(names, l.functionAt(b, match[1], line))
 		}
 		if names != nil {
 			all = append(all, slices.Compact(names))
@@ -73,7 +76,8 @@ func explain(ctx context.Context, args []string, scratch string, out io.Writer) 
 			continue
 		}
 		text, _ := os.ReadFile(reports[0]) // then it has no stacks
-		stacks := stacksOf(string(text))
+		stacks := l.stacksOf(b, string(text))
+		b.Function = l.functionAt(b, b.File, b.Edits[0].Line)
 		if stacks == nil || stacks[0][0] == b.Function {
 			continue
 		}
@@ -121,5 +125,19 @@ func (l lab) explainBug(ctx context.Context, b bug, report string) ([]string, er
 	if err = errors.Join(err, os.WriteFile(filepath.Join(source, b.File), content, 0o666)); err != nil {
 		return nil, err
 	}
-	return functionsOf(r.Findings[0].Causes), nil
+	var ranking []string
+	for _, cause := range r.Findings[0].Causes {
+		ranking = append(ranking, l.functionAt(b, cause.File, cause.Line))
+	}
+	return ranking, nil
+}
+
+// functionAt gives the name in the source's text, which a macro may have changed for the compiler.
+func (l lab) functionAt(b bug, file string, line int) string {
+	path := filepath.Join(l.folder, b.Program, "original", filepath.Base(file))
+	if l.sources[path] == nil {
+		content, _ := os.ReadFile(path) // then it has no functions
+		l.sources[path] = code.Parse(content)
+	}
+	return l.sources[path].FunctionAt(line).Name
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/memward/memward/bench/console"
 	"github.com/memward/memward/bench/tool"
 	"github.com/memward/memward/internal/finding"
+	"github.com/memward/memward/internal/triage/code"
 )
 
 func main() { console.Main(run) }
@@ -30,6 +31,7 @@ func run(ctx context.Context, args []string, scratch string, out io.Writer) erro
 type lab struct {
 	tool.Shell
 	memward, folder string
+	sources         map[string]*code.File
 }
 
 func openLab(flags *flag.FlagSet, args []string, operands int, scratch string) (lab, error) {
@@ -40,7 +42,7 @@ func openLab(flags *flag.FlagSet, args []string, operands int, scratch string) (
 	}
 	folder, err := filepath.Abs(flags.Arg(0))
 	err = errors.Join(err, tool.Locate(&memward))
-	return lab{tool.Shell{Dir: scratch, Env: []string{"MEMWARD_WORKSPACE=" + filepath.Join(scratch, "workspace")}}, memward.Program, folder}, err
+	return lab{tool.Shell{Dir: scratch, Env: []string{"MEMWARD_WORKSPACE=" + filepath.Join(scratch, "workspace")}}, memward.Program, folder, map[string]*code.File{}}, err
 }
 
 // triage runs a command of that family, which may have findings.

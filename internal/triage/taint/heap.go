@@ -27,13 +27,15 @@ func (t *tracer) freeStack(w trail, stack crash.Stack) {
 	t.byFrames(w, stack, "the block is freed")
 }
 
+const called = "the call on the way there is made"
+
 // byFrames suspects the calls of a stack, for want of more.
 func (t *tracer) byFrames(w trail, stack crash.Stack, text string) {
 	const most = 3
 	for _, frame := range stack[:min(most, len(stack))] {
 		w.last = t.add(w.last, frame, "", "%s", text)
-		t.suspect(w, 0.5, text+" here", "Check who owns the block after this line")
-		w, text = w.times(0.6), "that is called"
+		t.suspect(w, 0.5, text+" here", "Check what this line passes on, and who owns that afterwards")
+		w, text = w.times(0.6), called
 	}
 }
 
@@ -52,7 +54,7 @@ func (t *tracer) freeing(w trail, r release, callers crash.Stack, depth int) {
 			suspicion = 0.15
 		}
 		t.suspect(w, suspicion, reason, fix)
-		t.byFrames(w.times(0.7), callers, "that is called")
+		t.byFrames(w.times(0.7), callers, called)
 		return
 	}
 	if !destructorName.MatchString(r.SourceName) {
@@ -116,7 +118,8 @@ func (t *tracer) bounds(w trail, a access) {
 // allocation climbs to the call that has chosen the block's size.
 func (t *tracer) allocation(w trail) {
 	callee := ""
-	for _, frame := range t.own(t.Report.Allocated) {
+	stack := t.own(t.Report.Allocated)
+	for i, frame := range stack {
 		calls := t.callsAt(frame, callee)
 		if callee = frame.Function; len(calls) == 0 {
 			t.byFrames(w, crash.Stack{frame}, "the block is allocated")
@@ -124,7 +127,7 @@ func (t *tracer) allocation(w trail) {
 		}
 		call := calls[max(0, slices.IndexFunc(calls, isAllocation))]
 		for _, size := range call.arguments() {
-			if _, source := origin(call.Proc, size); size.Shape.Class != ir.Int || source.Kind == ir.Argument && destructorName.MatchString(call.SourceName) {
+			if _, source := origin(call.Proc, size); size.Shape.Class != ir.Int || source.Kind == ir.Argument && i+1 < len(stack) || source.Kind == ir.Constant && !isAllocation(call) {
 				continue
 			}
 			text := nameOf(call.Proc, size)
@@ -134,6 +137,7 @@ func (t *tracer) allocation(w trail) {
 				t.suspect(w, 1, fmt.Sprintf("the size '%s' leaves no room for the zero that ends a string", text), "Allocate one byte more")
 			}
 			t.ask(w.as(wrongNumber).elsewhere().times(0.6), call.Proc, size)
+			t.byFrames(w.times(0.6), stack[i+1:], called)
 			return
 		}
 	}
@@ -149,12 +153,12 @@ func (t *tracer) leak(w trail) {
 			return
 		}
 		call := calls[max(0, slices.IndexFunc(calls, isAllocation))]
-		isReturned, keepers := fateOf(call)
+		isReturned, keepers, name := fateOf(call)
 		w = t.pass(w, call, call.calleeName(), "%s has the block from %s", call.SourceName, call.calleeName())
 		for _, keeper := range keepers {
-			t.neverFreed(w, keeper)
+			t.neverFreed(w, keeper, name)
 		}
-		if name := pointeeOf(call.Proc, call.result()); name != "" {
+		if name != "" {
 			t.typeNeverFreed(w, name)
 		}
 		if !isReturned || keepers != nil {
@@ -162,14 +166,14 @@ func (t *tracer) leak(w trail) {
 			w = w.times(0.7)
 		}
 		if !isReturned {
-			t.byFrames(w, t.stack[i+1:], "that is called")
+			t.byFrames(w, t.stack[i+1:], called)
 			return
 		}
 	}
 }
 
-// fateOf reports whether a function returns a call's result, and gives the stores of it in members.
-func fateOf(call site) (isReturned bool, keepers []site) {
+// fateOf reports whether a function returns a call's result, and gives the stores of it in members, and the struct that it is taken for.
+func fateOf(call site) (isReturned bool, keepers []site, typeName string) {
 	has := map[ir.Value]bool{call.result(): true}
 	for at := int(call.at); at < len(call.Instrs); at++ {
 		s := site{call.Proc, int32(at)}
@@ -182,30 +186,37 @@ func fateOf(call site) (isReturned bool, keepers []site) {
 			isReturned = isReturned || slices.ContainsFunc(in.Args, func(v ir.Value) bool { return has[v] })
 		case in.Op == ir.Load && local(s.Proc, in.Args[0]) == nil || isCall(in):
 		default:
+			if in.Op == ir.Load && has[in.Args[0]] {
+				typeName = cmp.Or(typeName, pointeeOf(s.Proc, s.result()))
+			}
 			has[s.result()] = has[s.result()] || slices.ContainsFunc(in.Args, func(v ir.Value) bool { return has[v] })
 		}
 	}
-	return isReturned, keepers
+	return isReturned, keepers, typeName
 }
 
 // neverFreed suspects the functions that free an object's other members, if nothing frees the one that a block is kept in.
-func (t *tracer) neverFreed(w trail, keeper site) {
-	m := addressOf(keeper.Proc, keeper.instr().Args[0]).members[0]
+func (t *tracer) neverFreed(w trail, keeper site, typeName string) {
+	members := addressOf(keeper.Proc, keeper.instr().Args[0]).members
+	m, whole, suspicion := members[0], members[len(members)-1], 0.9
 	var others []release
 	for _, r := range t.frees {
 		held, isMember := holderOf(r.Proc, r.pointer)
 		if isMember && held.field == m.field {
 			return
 		}
-		if isMember && held.owner == m.owner || m.typeName() == "struct "+pointeeOf(r.Proc, r.pointer) {
+		// The members of a list are freed through a variable that walks it.
+		if typeName != "" && typeName == pointeeOf(r.Proc, r.pointer) {
+			suspicion = 0.25
+		}
+		if in, _ := origin(r.Proc, r.pointer); whole.typeName() == "struct "+pointeeOf(r.Proc, r.pointer) ||
+			isMember && slices.ContainsFunc(addressOf(r.Proc, in.Args[0]).members, func(outer member) bool { return outer.owner == whole.owner }) {
 			others = append(others, r)
 		}
 	}
 	name := m.name(keeper.Proc)
 	w = t.pass(w, keeper, name, "the block is kept in '%s'", cmp.Or(keeper.DescribeTarget(keeper.instr().Args[0]), name))
 	for _, r := range others {
-		// A member that links objects of one type is freed through a variable that walks them.
-		suspicion := map[bool]float64{false: 0.9, true: 0.3}[m.typeName() == "struct "+pointeeOf(keeper.Proc, keeper.instr().Args[1])]
 		next := t.pass(w, r.site, r.Describe(r.pointer), "'%s' is freed", nameOf(r.Proc, r.pointer))
 		t.suspect(next, suspicion, fmt.Sprintf("%s frees the object or its other members, and nothing frees '%s'", r.SourceName, name), fmt.Sprintf("Free '%s' here too", name))
 	}

@@ -25,6 +25,8 @@ type Index struct {
 	fillings map[string][]*filling
 	members  map[string]map[int64]*ir.Member
 	frees    []release
+	// isCopied has the structs that are written whole, or by an initialiser, or by code that is not here.
+	isCopied map[string]bool
 }
 
 type line struct {
@@ -52,10 +54,22 @@ func NewIndex(tree *code.Tree, program *ir.Program) *Index {
 	x := &Index{
 		tree: tree, isOwn: map[*ir.Proc]bool{}, isCompiled: map[string]bool{}, lines: map[line][]site{}, callers: map[*ir.Proc][]site{},
 		writes: map[field][]site{}, handOvers: map[field][]site{}, globalWrites: map[*ir.Static][]site{}, fillings: map[string][]*filling{},
-		members: map[string]map[int64]*ir.Member{},
+		members: map[string]map[int64]*ir.Member{}, isCopied: map[string]bool{},
 	}
 	if program == nil {
 		return x
+	}
+	for _, global := range program.Statics {
+		for _, initial := range global.Addresses {
+			if initial.Member != nil {
+				x.isCopied[initial.Member.Struct] = true
+			}
+		}
+		if t := global.Unit.Types[global.Type]; t.Kind == ir.ArrayType && global.Bytes != nil {
+			x.isCopied["struct."+global.Unit.Types[t.Elem].Name] = true
+		} else if global.Bytes != nil {
+			x.isCopied["struct."+t.Name] = true
+		}
 	}
 	for _, p := range program.Procs {
 		if !p.Defined() {
@@ -133,6 +147,9 @@ func (x *Index) addCall(s site, fillings map[filled]*filling) {
 	}
 	name := s.calleeName()
 	for i, argument := range s.arguments() {
+		if callee := s.callee(); argument.Shape.Class == ir.Pointer && callee != nil && !callee.Defined() && !strings.Contains(name, "memset") && !destructorName.MatchString(name) && (i == 0 || !copierName.MatchString(name)) {
+			x.isCopied["struct."+pointeeOf(s.Proc, argument)] = true
+		}
 		if i == 0 && copierName.MatchString(name) {
 			x.addWrite(s, argument, fillings)
 		} else if members := addressOf(s.Proc, argument).members; members != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/memward/memward/internal/ir"
 )
@@ -19,9 +20,9 @@ func (t *tracer) memberContent(w trail, load site, a address) {
 		// A member that is a struct may be written as a whole.
 		writes := t.writes[m.field]
 		if i > 0 {
-			w = w.times(0.7)
+			w = w.times(0.5)
 		}
-		isEverGiven := t.handOvers[m.field] != nil || slices.ContainsFunc(writes, givesValue) || slices.ContainsFunc(t.fillings[m.owner], func(f *filling) bool {
+		isEverGiven := t.isCopied[m.owner] || strings.HasPrefix(m.owner, "union") || t.handOvers[m.field] != nil || slices.ContainsFunc(writes, givesValue) || slices.ContainsFunc(t.fillings[m.owner], func(f *filling) bool {
 			return writes == nil && f.writes[m.offset] != nil
 		})
 		for _, s := range writes {
@@ -56,8 +57,14 @@ func (t *tracer) oddness(s site, m member, isEverGiven bool) float64 {
 			odd = 0.3
 		}
 	}
+	// So it is for callers to give the member its value.
+	if slices.ContainsFunc(t.writes[m.field], func(other site) bool {
+		return givesValue(other) && slices.ContainsFunc(t.callers[s.Proc], func(call site) bool { return call.Proc == other.Proc && call.Proc != s.Proc })
+	}) {
+		odd *= 0.7
+	}
 	if !isEverGiven {
-		odd = 1
+		odd = 2
 	}
 	if s.instr().Op == ir.Store && s.instr().Args[1].Kind == ir.Constant && t.ignoredParameter(s.Proc) != "" {
 		odd *= 3
@@ -84,14 +91,18 @@ func (t *tracer) omissions(w trail, m member, name string, isEverGiven bool) {
 			}
 			suspicion, text = suspicion*map[bool]float64{false: 0.3, true: 0.8}[f.isBlank], "sets up '%s', but its '%s' only on some ways"
 		}
+		if own == nil {
+			suspicion = max(suspicion, 0.6*f.likeness(fillings, m.offset))
+		}
 		if w.fault == unset && f.isZeroed() {
 			suspicion *= 0.3
 		}
 		if own == nil && t.isSetNearby(f, m.field) {
 			suspicion *= 0.4
 		}
-		if !isEverGiven || own == nil && len(f.writes) == largest && t.writes[m.field] == nil {
-			suspicion *= 1.8
+		// A member that is read, and that nothing gives a value, is almost surely the bug.
+		if !isEverGiven && own == nil {
+			suspicion = 1 + 2*suspicion
 		}
 		object := cmp.Or(f.first.DescribeTarget(f.object), "an object")
 		text = f.first.SourceName + " " + fmt.Sprintf(text, object, name)
@@ -101,6 +112,23 @@ func (t *tracer) omissions(w trail, m member, name string, isEverGiven bool) {
 		}
 		t.suspect(t.pass(t.among(w, f.first, 1), f.first, name, "%s", text), suspicion, reason, fmt.Sprintf("Give '%s' a value here, on every way through %s", name, f.first.SourceName))
 	}
+}
+
+// likeness is 1 if another filling sets just the same members, and also the one at an offset.
+func (f *filling) likeness(others []*filling, offset int64) (best float64) {
+	for _, other := range others {
+		if f.isNew != other.isNew || !slices.ContainsFunc(other.writes[offset], givesValue) {
+			continue
+		}
+		shared := 0
+		for at := range f.writes {
+			shared += min(1, len(other.writes[at]))
+		}
+		// One member in common is little evidence, unless the object is new.
+		weight := map[bool]float64{false: 0.4, true: 1}[shared > 1 || f.isNew]
+		best = max(best, weight*float64(shared)/float64(len(f.writes)+len(other.writes)-1-shared))
+	}
+	return best
 }
 
 func (f *filling) isZeroed() bool {

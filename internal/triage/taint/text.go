@@ -46,8 +46,6 @@ func (t *tracer) fromText(w trail, o finding.Object, accesses []access) {
 		if m, isMember := holderOf(accesses[0].Proc, accesses[0].base); isMember {
 			name = m.name(accesses[0].Proc)
 		}
-	} else if !t.isCompiled[o.File] {
-		t.byFrames(w.times(0.2), t.stack[1:], "that is called")
 	}
 	if name == "" || w.fault == lost || w.fault == freed && t.Report.Freed != nil {
 		return

@@ -150,6 +150,10 @@ func (t *tracer) start(hypotheses []hypothesis) ([]hypothesis, finding.Object) {
 	}
 	w := trail{last: roots[0], weight: byDefault}
 	t.suspect(w, 1, "no earlier statement explains the failure", "Check the values that this line uses")
+	// Most causes that analysis misses are in a near caller.
+	if hypotheses[0].fault != lost {
+		t.byFrames(trail{last: roots[0], weight: 0.4}, t.stack[1:], called)
+	}
 	return hypotheses, object
 }
 
