@@ -52,6 +52,8 @@ func TestScripts(t *testing.T) {
 			"exits":                   exits,
 			"await":                   await,
 			"webhook":                 webhook,
+			"model":                   model,
+			"llama":                   llama,
 			"fetch":                   fetch,
 			"follows-schema":          follows(t, "report"),
 			"follows-coverage-schema": follows(t, "coverage"),

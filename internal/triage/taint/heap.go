@@ -126,9 +126,11 @@ func (t *tracer) allocation(w trail) {
 			return
 		}
 		call := calls[max(0, slices.IndexFunc(calls, isAllocation))]
-		for _, size := range call.arguments() {
-			if _, source := origin(call.Proc, size); size.Shape.Class != ir.Int || source.Kind == ir.Argument && i+1 < len(stack) || source.Kind == ir.Constant && !isAllocation(call) {
+		for _, size := range slices.SortedStableFunc(slices.Values(call.arguments()), func(a, b ir.Value) int { return cmp.Compare(b.Shape.Bits, a.Shape.Bits) }) {
+			if _, source := origin(call.Proc, size); size.Shape.Class != ir.Int || source.Kind == ir.Constant && !isAllocation(call) {
 				continue
+			} else if source.Kind == ir.Argument && i+1 < len(stack) {
+				break
 			}
 			text := nameOf(call.Proc, size)
 			w = t.pass(w, call, text, "the block is allocated with the size '%s'", text)
@@ -145,7 +147,7 @@ func (t *tracer) allocation(w trail) {
 
 // leak follows a new block up its stack, to the function that keeps it, and on to the members that it is kept in.
 func (t *tracer) leak(w trail) {
-	callee := ""
+	var callee, name string
 	for i, frame := range t.stack {
 		calls := t.callsAt(frame, callee)
 		if callee = frame.Function; len(calls) == 0 {
@@ -153,7 +155,8 @@ func (t *tracer) leak(w trail) {
 			return
 		}
 		call := calls[max(0, slices.IndexFunc(calls, isAllocation))]
-		isReturned, keepers, name := fateOf(call)
+		isReturned, keepers, typeName := fateOf(call)
+		name = cmp.Or(name, typeName)
 		w = t.pass(w, call, call.calleeName(), "%s has the block from %s", call.SourceName, call.calleeName())
 		for _, keeper := range keepers {
 			t.neverFreed(w, keeper, name)
@@ -209,7 +212,7 @@ func (t *tracer) neverFreed(w trail, keeper site, typeName string) {
 		if typeName != "" && typeName == pointeeOf(r.Proc, r.pointer) {
 			suspicion = 0.25
 		}
-		if in, _ := origin(r.Proc, r.pointer); whole.typeName() == "struct "+pointeeOf(r.Proc, r.pointer) ||
+		if in, _ := origin(r.Proc, r.pointer); whole.typeName() == "struct "+pointeeOf(r.Proc, r.pointer) && destructorName.MatchString(r.SourceName) ||
 			isMember && slices.ContainsFunc(addressOf(r.Proc, in.Args[0]).members, func(outer member) bool { return outer.owner == whole.owner }) {
 			others = append(others, r)
 		}

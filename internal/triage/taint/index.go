@@ -41,6 +41,8 @@ type filling struct {
 	writes map[int64][]site
 	// isNew says that the object is a local variable or the result of a call, and isBlank that nothing has been written to it.
 	isNew, isBlank bool
+	// maker is the function that the object is the result of, or nil.
+	maker *ir.Proc
 }
 
 // release is a call that frees one of its arguments.
@@ -81,7 +83,27 @@ func NewIndex(tree *code.Tree, program *ir.Program) *Index {
 			x.add(p)
 		}
 	}
+	x.frees = slices.DeleteFunc(x.frees, func(r release) bool { return !x.reachesAllocator(r.callee(), 0) })
+	for owner, fillings := range x.fillings {
+		for _, f := range fillings {
+			// A function that only looks an object up gives no new one.
+			if f.maker != nil && !f.isBlank && !x.reachesAllocator(f.maker, 0) {
+				f.isNew = slices.ContainsFunc(x.fillings[owner], func(other *filling) bool { return other.first.Proc == f.maker && len(other.writes) > 1 })
+			}
+		}
+	}
 	return x
+}
+
+// reachesAllocator reports whether a function is, or soon calls, one of a library or an allocator's.
+func (x *Index) reachesAllocator(p *ir.Proc, depth int) bool {
+	const deepest = 4
+	for at := 0; x.isOwn[p] && depth < deepest && at < len(p.Instrs); at++ {
+		if s := (site{p, int32(at)}); isCall(s.instr()) && s.callee() != p && heapName.MatchString(s.calleeName()) && x.reachesAllocator(s.callee(), depth+1) {
+			return true
+		}
+	}
+	return !x.isOwn[p]
 }
 
 func (x *Index) add(p *ir.Proc) {
@@ -133,6 +155,9 @@ func (x *Index) addWrite(s site, target ir.Value, fillings map[filled]*filling) 
 		if f == nil {
 			f = &filling{first: s, object: m.holder, writes: map[int64][]site{}, isNew: in != nil && (in.Op == ir.Alloca || isCall(in))}
 			f.isBlank = f.isNew && (in.Op == ir.Alloca || isAllocation(site{s.Proc, source.Index}))
+			if in != nil && isCall(in) {
+				f.maker = site{s.Proc, source.Index}.callee()
+			}
 			fillings[key], x.fillings[m.owner] = f, append(x.fillings[m.owner], f)
 		}
 		f.writes[m.offset] = append(f.writes[m.offset], s)

@@ -26,9 +26,11 @@ func (t *tracer) memberContent(w trail, load site, a address) {
 			return writes == nil && f.writes[m.offset] != nil
 		})
 		for _, s := range writes {
-			t.write(t.among(w, s, len(writes)), s, t.oddness(s, m, isEverGiven))
+			if isCall(s.instr()) || i == 0 && (load.instr().Op != ir.Load || s.instr().Args[1].Shape == load.instr().Shape) {
+				t.write(t.among(w, s, len(writes)), s, t.oddness(s, m, isEverGiven))
+			}
 		}
-		if !m.isElement {
+		if !m.isElement && (i == 0 || !a.members[i-1].isOverlaid()) {
 			t.omissions(w, m, name, isEverGiven)
 		}
 		for _, call := range t.handOvers[m.field] {
@@ -43,7 +45,11 @@ func (t *tracer) memberContent(w trail, load site, a address) {
 		t.ask(w.as(wrongNumber).times(0.6), load.Proc, index)
 	}
 	// It may be the right member of the wrong object.
-	t.ask(w.as(wrongNumber).times(0.2), load.Proc, a.base)
+	if w.fault == unset {
+		t.ask(w.times(0.4), load.Proc, a.base)
+	} else {
+		t.ask(w.as(wrongNumber).times(0.2), load.Proc, a.base)
+	}
 }
 
 func givesValue(s site) bool { return isCall(s.instr()) || !isNull(s.instr().Args[1]) }
@@ -83,7 +89,10 @@ func (t *tracer) omissions(w trail, m member, name string, isEverGiven bool) {
 		own := f.writes[m.offset]
 		// The function that sets most members is the one that sets the object up.
 		suspicion := float64(len(f.writes)) / float64(largest) * min(1, float64(len(f.writes)+1)/float64(min(len(t.members[m.owner]), 5)))
-		suspicion *= map[bool]float64{false: 0.35, true: 0.7}[f.isNew]
+		if suspicion *= 0.7; !f.isNew {
+			// It may only be changing an object that was set up long ago.
+			suspicion *= min(1, 1.2*float64(len(f.writes))/float64(len(t.members[m.owner])))
+		}
 		text := "sets up '%s', but not its '%s'"
 		if own != nil {
 			if slices.Contains(own, f.first) || !f.first.returnsWithout(func(s site) bool { return slices.Contains(own, s) }) {
@@ -124,9 +133,7 @@ func (f *filling) likeness(others []*filling, offset int64) (best float64) {
 		for at := range f.writes {
 			shared += min(1, len(other.writes[at]))
 		}
-		// One member in common is little evidence, unless the object is new.
-		weight := map[bool]float64{false: 0.4, true: 1}[shared > 1 || f.isNew]
-		best = max(best, weight*float64(shared)/float64(len(f.writes)+len(other.writes)-1-shared))
+		best = max(best, map[bool]float64{false: 0.2, true: 1}[f.isNew]*float64(shared)/float64(len(f.writes)+len(other.writes)-1-shared))
 	}
 	return best
 }

@@ -106,7 +106,8 @@ func (t *tracer) fit(a access, operand int) float64 {
 		scale(a.offset == *offset, 4)
 		scale(a.indexes != nil, 2)
 	}
-	scale(r.Freed == nil && a.wasUsed(), 0.25)
+	scale(r.Freed == nil && r.Allocated == nil && a.wasUsed(), 0.25)
+	scale(r.Allocated != nil && strings.HasPrefix(a.pointer(), "__") || strings.HasPrefix(a.pointer(), "*__"), 0.1)
 	if value, isKnown := t.read(a.Proc, a.pointer()); isKnown && t.Machine.Pointer != nil {
 		scale(value == *t.Machine.Pointer, 10)
 		scale(value != *t.Machine.Pointer, 0.1)

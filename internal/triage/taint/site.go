@@ -56,6 +56,7 @@ var (
 	zeroingName    = regexp.MustCompile(`calloc|zalloc`)
 	releaserName   = regexp.MustCompile(`(?i)free|dealloc|^operator delete|^munmap`)
 	destructorName = regexp.MustCompile(`(?i)free|alloc|(?:^|_)put(?:_|$)|release|destroy|delete|close|unref|clean|dispose|fini|~`)
+	heapName       = regexp.MustCompile(`(?i)free|alloc|new|create|delete|dup`)
 	copierName     = regexp.MustCompile(`mem(?:cpy|move|set)|str[nls]?(?:cpy|cat)|sn?printf|^f?read$|^recv`)
 )
 
@@ -264,3 +265,6 @@ func isNull(v ir.Value) bool { return v.Kind == ir.Constant && v.Int == 0 }
 
 // nameOf is for messages.
 func nameOf(p *ir.Proc, v ir.Value) string { return cmp.Or(p.Describe(v), "a value") }
+
+// isOverlaid reports whether the field's struct has no name, as those in a union have.
+func (f field) isOverlaid() bool { return f.typeName() == "" }

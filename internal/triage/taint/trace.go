@@ -152,7 +152,9 @@ func (t *tracer) start(hypotheses []hypothesis) ([]hypothesis, finding.Object) {
 	t.suspect(w, 1, "no earlier statement explains the failure", "Check the values that this line uses")
 	// Most causes that analysis misses are in a near caller.
 	if hypotheses[0].fault != lost {
-		t.byFrames(trail{last: roots[0], weight: 0.4}, t.stack[1:], called)
+		t.byFrames(trail{last: roots[0], weight: 0.2}, slices.DeleteFunc(slices.Clone(t.stack), func(frame finding.Location) bool {
+			return frame.Function == t.stack[0].Function
+		}), called)
 	}
 	return hypotheses, object
 }
