@@ -10,7 +10,7 @@ export CGO_ENABLED := 0
 # Through env, because make 4.3 looks programs up in the PATH that it was started with.
 GO := env go
 
-.PHONY: help build demo test lint generated clean
+.PHONY: help build demo test kernel lint generated clean
 .NOTPARALLEL:
 
 help: ## List the tasks
@@ -32,6 +32,11 @@ demo: ## Install what is missing, build memward and scan examples/notes
 test: ## Install what is missing and run all tests
 	@scripts/setup test
 	MAKEFLAGS= MAKELEVEL= $(GO) test ./...
+
+kernel: build ## Crash a kernel in QEMU with each faulty module, and explain each dump
+	@scripts/setup test
+	MAKEFLAGS= MAKELEVEL= bench/kernel/crash --dump .tools/kernel
+	$(GO) run ./bench/triage kernel --memward bin/memward .tools/kernel
 
 lint: $(GOLANGCI) ## Run golangci-lint and go vet on all code
 	env $(GOLANGCI) run ./...

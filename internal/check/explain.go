@@ -53,6 +53,10 @@ func (e Explain) Run(ctx context.Context) (report finding.Report, err error) {
 	if err = cmp.Or(err, e.keepPrivate(ctx, e.Binaries)); err != nil {
 		return report, err
 	}
+	if job.Dump != nil && !isLastOf(job.Dump, bug.Report) {
+		job.Dump.Frames = nil
+		e.Observer.Warn(fmt.Sprintf("%s was not taken at '%s', so no variables are read from it", e.Dump, bug.Title()))
+	}
 	bug.Report = explain.InTree(e.Tree, bug.Report)
 	job.Report = bug.Report
 	var result explain.Result
@@ -84,9 +88,9 @@ func (e Explain) Run(ctx context.Context) (report finding.Report, err error) {
 
 func (e Explain) model(base knowledge.Base, hasDump bool) *explain.Model {
 	m := e.Settings.Model
-	client := newClient(e.Settings, base.Workspace)
+	client := newClient(e.Settings, base.Workspace, e.Fresh)
 	// The cache's files are readable by others, and a saved analysis is not.
-	if e.Fresh || hasDump {
+	if hasDump {
 		client.Cache = nil
 	}
 	step := 0
@@ -120,6 +124,17 @@ func (e Explain) choose(ctx context.Context, d *dump.Dump) (triage.Bug, error) {
 		e.Observer.Warn(fmt.Sprintf("there are %d bugs, and this is the first. Choose another with --bug\n%s", len(bugs), listBugs(bugs)))
 	}
 	return bugs[max(e.Bug, 1)-1], nil
+}
+
+// isLastOf reports whether a dump's frames are those of a report.
+func isLastOf(d *dump.Dump, r crash.Report) bool {
+	if len(d.Frames) == 0 || len(d.Reports) == 0 || len(r.Blamed()) == 0 {
+		return true
+	}
+	isBlamed := func(frame finding.Location) bool {
+		return frame.Function == r.Blamed()[0].Function && frame.Line == r.Blamed()[0].Line
+	}
+	return slices.ContainsFunc(d.Reports[len(d.Reports)-1].Stack, isBlamed)
 }
 
 func listBugs(bugs []triage.Bug) string {

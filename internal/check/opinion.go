@@ -25,6 +25,8 @@ type Opinion struct {
 	Functions []string
 	// Hide leaves out what is called a false alarm with HideFrom of confidence, or more.
 	Hide bool
+	// Fresh passes over the cached replies.
+	Fresh bool
 }
 
 // HideFrom is a confidence.
@@ -39,12 +41,13 @@ func (o Opinion) Check() error {
 }
 
 // Of ranks the findings of a report by the model's belief in them. The stored scan stays as it is, and the replies are cached.
+// If the server fails, the report comes with the error.
 func (o Opinion) Of(ctx context.Context, r finding.Report) (finding.Report, error) {
 	isOther := func(l finding.Location) bool {
 		return o.Functions != nil && !slices.Contains(o.Functions, l.Function) && !slices.Contains(o.Functions, code.ShortName(l.Function))
 	}
 	if o.Suspects && r.Suspects == nil {
-		return r, errors.New("the latest scan has kept no suspects\n  Scan again with --suspects")
+		return finding.Report{}, errors.New("the latest scan has kept no suspects\n  Scan again with --suspects")
 	} else if !o.Suspects {
 		r.Suspects = nil
 	}
@@ -59,13 +62,12 @@ func (o Opinion) Of(ctx context.Context, r finding.Report) (finding.Report, erro
 	tree, err := code.Open(o.Settings.Repository(), nil)
 	if err == nil {
 		err = withWorkspace(ctx, o.Settings, o.Observer.Warn, func(w *workspace.Workspace) error {
-			return o.ask(ctx, review.Reviewer{Client: newClient(o.Settings, w), Server: o.Settings.Model.For("review"), Tree: tree}, r)
+			return o.ask(ctx, review.Reviewer{Client: newClient(o.Settings, w, o.Fresh), Server: o.Settings.Model.For("review"), Tree: tree}, r)
 		})
 	}
 	if errors.Is(err, llm.ErrBudget) {
 		o.Observer.Warn(fmt.Sprintf("not all is reviewed: %v\n  Run the command again to go on", err))
-	} else if err != nil {
-		return r, err
+		err = nil
 	}
 	// What a run has confirmed needs no opinion.
 	belief := func(f finding.Finding) float64 {
@@ -78,33 +80,44 @@ func (o Opinion) Of(ctx context.Context, r finding.Report) (finding.Report, erro
 		r.Suspects = slices.DeleteFunc(r.Suspects, func(a finding.Access) bool { return a.Review.Belief() <= -HideFrom })
 		r.Stats.Doubted = all - len(r.Findings) - len(r.Suspects)
 	}
-	return r, nil
+	return r, err
 }
 
 func (o Opinion) ask(ctx context.Context, reviewer review.Reviewer, r finding.Report) (err error) {
 	total := len(r.Findings) + len(r.Suspects)
 	for i := 0; i < total && err == nil; i++ {
 		o.Observer.Progress("reviewing", i, total)
+		var place finding.Location
 		if at := i - len(r.Findings); at >= 0 {
+			place = r.Suspects[at].Location
 			r.Suspects[at].Review, err = reviewer.Suspect(ctx, r.Suspects[at])
 		} else if r.Findings[i].Status == finding.Suspected {
+			place = r.Findings[i].Location
 			r.Findings[i].Review, err = reviewer.Finding(ctx, r.Findings[i])
+		}
+		if errors.Is(err, review.ErrUnreviewed) {
+			o.Observer.WarnAt(place, err.Error())
+			err = nil
 		}
 	}
 	return err
 }
 
-func newClient(s *settings.Settings, w *workspace.Workspace) *llm.Client {
-	return &llm.Client{Budget: s.Model.Budget, Cache: replies{w}, Pause: 500 * time.Millisecond}
+func newClient(s *settings.Settings, w *workspace.Workspace, isFresh bool) *llm.Client {
+	return &llm.Client{Budget: s.Model.Budget, Cache: replies{w, isFresh}, Pause: 500 * time.Millisecond}
 }
 
 // replies is a model's, in the workspace's cache.
-type replies struct{ workspace *workspace.Workspace }
+type replies struct {
+	workspace *workspace.Workspace
+	isFresh   bool
+}
 
 func (replies) key(request string) workspace.Key { return workspace.KeyOf("reply 1", request) }
 
 func (r replies) Get(ctx context.Context, request string) ([]byte, bool) {
-	return r.workspace.Get(ctx, r.key(request))
+	reply, exists := r.workspace.Get(ctx, r.key(request))
+	return reply, exists && !r.isFresh
 }
 
 func (r replies) Put(ctx context.Context, request string, reply []byte) {

@@ -52,7 +52,7 @@ func TestScripts(t *testing.T) {
 			"exits":                   exits,
 			"await":                   await,
 			"webhook":                 webhook,
-			"model":                   model,
+			"model":                   scriptedModel,
 			"llama":                   llama,
 			"fetch":                   fetch,
 			"follows-schema":          follows(t, "report"),

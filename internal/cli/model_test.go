@@ -15,9 +15,9 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-// model is the script command "model FILE". It answers with each line of the file in turn, and then with the last one. A line
+// scriptedModel is the script command "model FILE". It answers with each line of the file in turn, and then with the last one. A line
 // such as "call NAME ARGUMENTS" calls a tool. Request N is saved as requestN.json.
-func model(ts *testscript.TestScript, _ bool, args []string) {
+func scriptedModel(ts *testscript.TestScript, _ bool, args []string) {
 	replies, count, prefix := strings.Split(strings.TrimSpace(ts.ReadFile(args[0])), "\n"), 0, ts.MkAbs("request")
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)

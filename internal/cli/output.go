@@ -18,6 +18,8 @@ type output struct {
 	console *console
 	file    string
 	verbose bool
+	// isPrivate says that the report has something from a dump.
+	isPrivate bool
 }
 
 func addOutput(cmd *cobra.Command, console *console) *output {
@@ -62,7 +64,16 @@ func (o *output) write(r finding.Report, options report.Options) error {
 	if err := report.Write(&text, r, options); err != nil {
 		return err
 	}
-	if err := os.WriteFile(o.file, text.Bytes(), 0o666); err != nil {
+	mode := os.FileMode(0o666)
+	if o.isPrivate {
+		mode = 0o600
+		if info, err := os.Stat(o.file); err == nil && info.Mode().IsRegular() {
+			if err := os.Chmod(o.file, mode); err != nil {
+				return fmt.Errorf("cannot keep the report from other users: %w\n  Write it to a file of your own", err)
+			}
+		}
+	}
+	if err := os.WriteFile(o.file, text.Bytes(), mode); err != nil {
 		return fmt.Errorf("cannot write the report: %w\n  The findings are stored. Write it elsewhere with: memward report --report FILE", err)
 	}
 	o.console.print(fmt.Sprintf("memward: wrote %s to %s", report.Count(len(r.Findings), "finding"), o.file))

@@ -28,6 +28,7 @@ func reviewCommand(console *console) *cobra.Command {
 	output, opinion := addOutput(cmd, console), addOpinion(cmd, console)
 	cmd.Flags().BoolVar(&opinion.Suspects, "suspects", false, "also review the accesses that scan --suspects has listed")
 	cmd.Flags().StringArrayVar(&opinion.Functions, "function", nil, "review and show only what is in `FUNCTION` (repeatable)")
+	cmd.Flags().BoolVar(&opinion.Fresh, "fresh", false, "ask again, whatever replies are cached")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		s, dir, err := loadSettings(cmd)
 		if err != nil {
@@ -38,10 +39,11 @@ func reviewCommand(console *console) *cobra.Command {
 		if err = cmp.Or(opinion.Check(), err); err != nil {
 			return err
 		}
-		if latest, err = opinion.Of(cmd.Context(), latest); err != nil {
+		console.path = viewOptions(s, dir).Path
+		if latest, err = opinion.Of(cmd.Context(), latest); latest.Schema == 0 {
 			return err
 		}
-		return output.show(latest, s, dir)
+		return cmp.Or(err, output.show(latest, s, dir))
 	}
 	return cmd
 }

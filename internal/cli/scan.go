@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -68,13 +69,13 @@ func scanCommand(console *console) *cobra.Command {
 		}
 		return profiled(*profile, func() error {
 			result, err := check.Scan(cmd.Context(), job)
-			if err == nil && *isReviewed {
-				result, err = opinion.Of(cmd.Context(), result)
-			}
 			if err != nil {
 				return err
 			}
-			return output.show(result, job.Settings, job.Dir)
+			if opinion.Fresh = job.Fresh; *isReviewed {
+				result, err = opinion.Of(cmd.Context(), result)
+			}
+			return cmp.Or(err, output.show(result, job.Settings, job.Dir))
 		})
 	}
 	return cmd

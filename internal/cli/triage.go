@@ -55,6 +55,7 @@ func triageCommand(console *console) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		output.isPrivate = job.Binaries.HasReadDump()
 		err = output.show(result, job.Settings, job.Dir)
 		if unread := result.Stats.Runs[0].Triaging.Unread; job.Settings.Strict && unread != nil && (err == nil || errors.Is(err, errFindings)) {
 			return fmt.Errorf("strict: %s %s", unread[0].File, unread[0].Reason)

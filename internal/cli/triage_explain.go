@@ -66,7 +66,7 @@ func explainCommand(console *console) *cobra.Command {
 			job.Settings.Format = format.value
 		}
 		result, err := job.Run(cmd.Context())
-		if result.Schema == 0 {
+		if output.isPrivate = job.Binaries.HasReadDump(); result.Schema == 0 {
 			return err
 		}
 		return cmp.Or(err, output.show(result, job.Settings, job.Dir))

@@ -54,9 +54,12 @@ func (d *Dump) readKernel(c contents) error {
 			k.info["OSRELEASE"], cmp.Or(k.info["BUILD-ID"], "that it had")))
 		return nil
 	}
-	if k.info["BUILD-ID"] == "" && text(k, k.address("linux_banner"), 200) == "" {
+	if k.info["BUILD-ID"] == "" && !strings.HasPrefix(text(k, k.address("linux_banner"), 200), "Linux version "+k.info["OSRELEASE"]) {
 		d.Faults, k.image = append(d.Faults, "has no build id, and "+k.image.Path+" does not fit it"), nil
 		return nil
+	}
+	if k.info["BUILD-ID"] == "" {
+		d.Faults = append(d.Faults, "has no build id, so only its version shows that "+k.image.Path+" fits it")
 	}
 	k.readModules()
 	d.unwindKernel(threads(c.notes))

@@ -51,7 +51,7 @@ func (m Model) For(step string) llm.Server {
 		own, other = other, own
 	}
 	if own.URL == "" || own.URL == other.URL {
-		own.URL, own.Key = other.URL, cmp.Or(other.Key, own.Key)
+		own.URL, own.Key = other.URL, cmp.Or(own.Key, other.Key)
 	}
 	own.Model = cmp.Or(own.Model, other.Model)
 	return own

@@ -89,7 +89,7 @@ func (b *Binaries) search(module, buildID string) *symbol.Binary {
 	}); at >= 0 {
 		return b.given[at]
 	}
-	isProgram := len(b.given) == 1 && buildID != "" && !strings.Contains(module, ".so") && !strings.Contains(b.given[0].Path, ".so")
+	isProgram := len(b.given) == 1 && b.given[0].Type != elf.ET_REL && module != crash.KernelImage && buildID != "" && !strings.Contains(module, ".so") && !strings.Contains(b.given[0].Path, ".so")
 	if at := slices.IndexFunc(b.given, func(g *symbol.Binary) bool { return isProgram || isNamed(g) }); at >= 0 {
 		b.Warn(fmt.Sprintf("%s is not the build that crashed: its build id is %s, and not %s\n  Give --binary the very file that ran", b.given[at].Path, cmp.Or(b.given[at].BuildID, "missing"), buildID))
 	}

@@ -22,9 +22,10 @@ type Tree struct {
 	// Paths are absolute.
 	Paths []string
 
-	renamings [][2]string
-	byName    map[string][]string
-	files     map[string]*File
+	renamings   [][2]string
+	byName      map[string][]string
+	files       map[string]*File
+	definitions map[[2]string][]finding.Location
 }
 
 // Open lists a folder. Each renaming is OLD=NEW, for the paths in reports that start with OLD.
@@ -36,7 +37,7 @@ func Open(root string, renamings []string) (*Tree, error) {
 	if info, _ := os.Stat(resolved); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("%s is not a folder\n  Give --source the top of the program's source", root)
 	}
-	t := &Tree{Root: resolved, byName: map[string][]string{}, files: map[string]*File{}}
+	t := &Tree{Root: resolved, byName: map[string][]string{}, files: map[string]*File{}, definitions: map[[2]string][]finding.Location{}}
 	for _, renaming := range renamings {
 		old, now, isPair := strings.Cut(renaming, "=")
 		if !isPair || old == "" {
@@ -156,6 +157,11 @@ func (t *Tree) Search(word string, pattern *regexp.Regexp, near string) (found [
 
 // Definitions gives where the functions of a name start.
 func (t *Tree) Definitions(name, near string) (found []finding.Location) {
+	key := [2]string{name, near}
+	if found, isKnown := t.definitions[key]; isKnown {
+		return found
+	}
+	defer func() { t.definitions[key] = found }()
 	for _, path := range t.having(ShortName(name), near) {
 		for _, function := range t.File(path).Functions {
 			if ShortName(function.Name) == ShortName(name) {

@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
+	"strings"
 
 	"github.com/memward/memward/internal/finding"
 	"github.com/memward/memward/internal/llm"
@@ -39,6 +41,9 @@ type state struct {
 	Open []int `json:"open"`
 	// Exchanges has, for a taint step, the messages in which the model went on from it.
 	Exchanges map[int][]llm.Message `json:"exchanges"`
+	// Replies are those since the last answer, and Sources changes with the files of the steps.
+	Replies map[string]json.RawMessage `json:"replies"`
+	Sources string                     `json:"sources"`
 }
 
 type conversation struct {
@@ -49,12 +54,15 @@ type conversation struct {
 
 // converse goes on from the saved state, if that is of the same crash, source and models.
 func (j Job) converse(ctx context.Context, index *taint.Index, analysed Result) (Result, error) {
-	c := &conversation{j, state{Version: stateVersion, Result: analysed, Exchanges: map[int][]llm.Message{}}, index}
+	c := &conversation{j, state{Version: stateVersion, Result: analysed, Exchanges: map[int][]llm.Message{}, Replies: map[string]json.RawMessage{}}, index}
 	m := j.Model
-	c.Basis = finding.Digest(c.briefing(), m.Start.Model, m.Object.Model, m.Taint.Model, m.Cause.Model, m.Taint.URL, m.Cause.URL, fmt.Sprint(m.SharesDump))
+	c.Basis = finding.Digest(c.briefing(), fmt.Sprint(analysed.Object), m.Start.Model, m.Object.Model, m.Taint.Model, m.Cause.Model, m.Taint.URL, m.Cause.URL, fmt.Sprint(m.SharesDump))
 	stored, err := j.Knowledge.Record(ctx, j.Name())
-	if saved := (state{}); !m.Fresh && json.Unmarshal(stored, &saved) == nil && saved.Version == stateVersion && saved.Basis == c.Basis && c.stillHolds(saved) {
+	if saved := (state{}); !m.Fresh && json.Unmarshal(stored, &saved) == nil && saved.Version == stateVersion && saved.Basis == c.Basis && saved.Causes != nil && saved.Sources == c.sourcesOf(saved) {
 		c.state = saved
+	}
+	if m.Cache == nil {
+		m.Cache = c
 	}
 	steps := []struct {
 		name string
@@ -80,17 +88,38 @@ func (j Job) converse(ctx context.Context, index *taint.Index, analysed Result) 
 	return c.Result, err
 }
 
-// stillHolds checks a saved tree against the source as it is now.
-func (c *conversation) stillHolds(saved state) bool {
-	return saved.Causes != nil && !slices.ContainsFunc(saved.Taint, func(s finding.TaintStep) bool {
-		_, err := c.Tree.Check(s.FileName, s.Line, s.CurrentFunction, s.VariableName)
-		return s.Model != "" && s.Parent != 0 && err != nil
-	})
+// sourcesOf digests the files that a tree's steps are in.
+func (c *conversation) sourcesOf(s state) string {
+	texts := map[string]string{}
+	for _, step := range s.Taint {
+		if texts[step.FileName] == "" {
+			texts[step.FileName] = finding.Digest(c.Tree.File(step.FileName).Numbered(1, math.MaxInt))
+		}
+	}
+	return finding.Digest(fmt.Sprint(texts))
 }
 
+// save follows an answer, and so drops the replies that have led to it.
 func (c *conversation) save(ctx context.Context) error {
+	clear(c.Replies)
+	return c.write(ctx)
+}
+
+func (c *conversation) write(ctx context.Context) error {
+	c.Sources = c.sourcesOf(c.state)
 	content, _ := json.Marshal(c.state) // it is plain data
 	return c.Knowledge.SetRecord(context.WithoutCancel(ctx), c.Name(), content)
+}
+
+// Get and Put make the state a cache, for a client that has none.
+func (c *conversation) Get(_ context.Context, request string) ([]byte, bool) {
+	reply, exists := c.Replies[finding.Digest(request)]
+	return reply, exists
+}
+
+func (c *conversation) Put(ctx context.Context, request string, reply []byte) {
+	c.Replies[finding.Digest(request)] = reply
+	_ = c.write(ctx) // the next save tells
 }
 
 // claim is a statement that the model names.
@@ -158,7 +187,7 @@ func (c *conversation) object(ctx context.Context) error {
 		a = claim{VariableName: c.Object.Expression, Line: c.Object.Line, Explain: "the crash is here", place: c.Object.Location}
 	case err != nil:
 		return err
-	case a.VariableName != c.Object.Expression:
+	case a.Line != c.Object.Line || !strings.Contains(c.Object.Expression, a.VariableName) && !strings.Contains(a.VariableName, c.Object.Expression):
 		c.Object = finding.Object{Location: a.place, Expression: a.VariableName, Instruction: c.Object.Instruction}
 	}
 	a.End = false

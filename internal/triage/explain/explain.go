@@ -58,6 +58,9 @@ func (j Job) Run(ctx context.Context) (r Result, err error) {
 	} else if failure != nil {
 		r.Notes = append(r.Notes, fmt.Sprint("there are no past crashes: ", failure))
 	}
+	if drift := j.drift(); drift != "" {
+		r.Notes = append(r.Notes, drift)
+	}
 	machine, instruction := j.machine()
 	traced := index.Trace(taint.Crash{Report: j.Report, Machine: machine, Fixed: fixedIn(r.Start.Similar)})
 	if traced.Causes == nil {
@@ -92,9 +95,25 @@ func (j Job) search(ctx context.Context, r crash.Report) (similar, background []
 		return nil, nil, err
 	}
 	// An earlier analysis of this very crash would only confirm itself.
-	similar = slices.DeleteFunc(similar, func(p finding.Precedent) bool { return p.Source == j.Name() })
+	similar = slices.DeleteFunc(similar, func(p finding.Precedent) bool { return p.Source == j.Name() || isWeak(p) })
 	background, err = j.Knowledge.Background(ctx, r, knowledge.Tags{}, mostPrecedents)
 	return similar[:min(len(similar), mostPrecedents)], background, err
+}
+
+func isWeak(p finding.Precedent) bool {
+	return slices.ContainsFunc(p.Reasons, func(reason string) bool { return strings.Contains(reason, "only words") })
+}
+
+// drift names a frame whose line is not in its function, or is "".
+func (j Job) drift() string {
+	for _, frame := range j.Report.Stack.User() {
+		file, name := j.Tree.File(frame.File), code.ShortName(frame.Function)
+		isDefined := slices.ContainsFunc(file.Functions, func(f code.Function) bool { return code.ShortName(f.Name) == name })
+		if isDefined && frame.Line > 0 && (code.ShortName(file.FunctionAt(frame.Line).Name) != name || strings.TrimSpace(file.Line(frame.Line)) == "") {
+			return fmt.Sprintf("%s:%d is no statement of %s, so this is not the source that was built, and the result may be wrong", j.Tree.Relative(frame.File), frame.Line, name)
+		}
+	}
+	return ""
 }
 
 // searchAgain adds the past crashes of the function that is now suspected, which may be on no stack.
@@ -130,6 +149,13 @@ func (j Job) Name() string {
 // Remember stores a summary, which has no value from the machine that crashed.
 func (j Job) Remember(ctx context.Context, r Result) error {
 	cause := r.Causes[0]
+	// A model that has seen the dump may have quoted it.
+	if at := slices.IndexFunc(r.Causes, func(c finding.Cause) bool { return c.Model == "" }); cause.Model != "" && j.Dump != nil && j.Model.SharesDump {
+		if at < 0 {
+			return nil
+		}
+		cause = r.Causes[at]
+	}
 	var text strings.Builder
 	fmt.Fprintf(&text, "Root cause: %s:%d in %s: %s.\nFix: %s.\n", j.Tree.Relative(cause.File), cause.Line, cause.Function, cause.Reason, cause.Fix)
 	text.WriteString(j.listSteps(r.Chain(cause.Step)))

@@ -204,7 +204,11 @@ func (q question) telling(record vector, prefix string) string {
 
 func (q question) reasons(c *candidate, kind finding.Kind) (reasons []string) {
 	terms := c.terms()
-	for _, reason := range [][2]string{{inFunction, "both stacks have %s"}, {fixedFunction, "its fix changed %s, on this stack"}, {fixedFile, "its fix changed %s, on this stack"}} {
+	fixed := "its fix changed %s, on this stack"
+	if c.Type == Analysis {
+		fixed = "its suspected cause is in %s, on this stack"
+	}
+	for _, reason := range [][2]string{{inFunction, "both stacks have %s"}, {fixedFunction, fixed}, {fixedFile, fixed}} {
 		if shared := q.telling(terms, reason[0]); shared != "" && len(reasons) < 2 {
 			reasons = append(reasons, fmt.Sprintf(reason[1], shared))
 		}

@@ -30,7 +30,10 @@ type Reviewer struct {
 	Tree   *code.Tree
 }
 
-// Finding is unsure if the model's answers are all refused.
+// ErrUnreviewed starts an error that is of one finding alone.
+var ErrUnreviewed = errors.New("not reviewed")
+
+// Finding gives the model's opinion of one.
 func (r Reviewer) Finding(ctx context.Context, f finding.Finding) (*finding.Review, error) {
 	warning, places := fmt.Sprintf("%s: %s: %s\n", r.place(f.Location), f.Kind, f.Message), []finding.Location{f.Location}
 	for _, step := range f.Trace {
@@ -41,7 +44,7 @@ func (r Reviewer) Finding(ctx context.Context, f finding.Finding) (*finding.Revi
 			warning += fmt.Sprintf("  when %s = %s\n", value.Name, value.Value)
 		}
 	}
-	return r.ask(ctx, warning, places)
+	return r.ask(ctx, warning, places, f.SourceLine)
 }
 
 // Suspect is as Finding, for an access that was not cleared.
@@ -52,7 +55,7 @@ func (r Reviewer) Suspect(ctx context.Context, a finding.Access) (*finding.Revie
 			warning, places = warning+fmt.Sprintf("%*scalled from %s\n", 2*i+2, "", r.place(call)), append(places, call)
 		}
 	}
-	return r.ask(ctx, warning, places)
+	return r.ask(ctx, warning, places, a.SourceLine)
 }
 
 func (r Reviewer) place(l finding.Location) string {
@@ -63,11 +66,14 @@ var call = regexp.MustCompile(`\b([A-Za-z_]\w*)\s*\(`)
 
 // sources shows the functions of some places, and those that are called before the first, the nearest first.
 func (r Reviewer) sources(places []finding.Location) (text string) {
-	const around, mostCallees, longest = 60, 4, 24000
+	const around, mostCallees, mostSought, longest = 60, 4, 12, 24000
 	file, own := r.Tree.File(places[0].File), len(places)
+	keywords := strings.Fields("if for while switch return sizeof")
+	var sought []string
 	for line := places[0].Line; line >= max(file.FunctionAt(places[0].Line).Body, places[0].Line-around, 1) && len(places) < own+mostCallees; line-- {
 		for _, match := range call.FindAllStringSubmatch(file.Code(line), -1) {
-			if !slices.Contains([]string{"if", "for", "while", "switch", "return", "sizeof"}, match[1]) {
+			if !slices.Contains(keywords, match[1]) && !slices.Contains(sought, match[1]) && len(sought) < mostSought {
+				sought = append(sought, match[1])
 				found := r.Tree.Definitions(match[1], places[0].File)
 				places = append(places, found[:min(1, len(found))]...)
 			}
@@ -88,37 +94,49 @@ type answer struct {
 	Confidence                      float64
 }
 
-func (r Reviewer) ask(ctx context.Context, warning string, places []finding.Location) (*finding.Review, error) {
+// ask takes for scanned the first place's line as it then was.
+func (r Reviewer) ask(ctx context.Context, warning string, places []finding.Location, scanned string) (*finding.Review, error) {
 	if !r.Tree.Has(places[0].File) {
-		return &finding.Review{Verdict: finding.Unsure, Reasoning: "it was not sent, since its file is outside " + r.Tree.Root, Model: r.Server.Model}, nil
+		return nil, fmt.Errorf("%w: its file is outside %s", ErrUnreviewed, r.Tree.Root)
 	}
+	if !strings.HasPrefix(squeezed(r.Tree.File(places[0].File).Line(places[0].Line)), strings.TrimSuffix(squeezed(scanned), "…")) {
+		return nil, fmt.Errorf("%w: its source has changed since the scan", ErrUnreviewed)
+	}
+	shown := r.sources(places)
 	a, _, err := llm.Ask(ctx, r.Client, llm.Question{
-		Server: r.Server, History: []llm.Message{{Role: "system", Content: systemPrompt}}, Text: llm.Data("The warning", warning) + r.sources(places) + answerPrompt,
-	}, r.check)
+		Server: r.Server, History: []llm.Message{{Role: "system", Content: systemPrompt}}, Text: llm.Data("The warning", warning) + shown + answerPrompt,
+	}, func(a *answer) error { return r.check(a, shown) })
 	if errors.Is(err, llm.ErrRefused) {
-		return &finding.Review{Verdict: finding.Unsure, Reasoning: err.Error(), Model: r.Server.Model}, nil
+		return nil, fmt.Errorf("%w: %w", ErrUnreviewed, err)
 	} else if err != nil {
 		return nil, err
 	}
 	review := &finding.Review{Verdict: a.Verdict, Confidence: a.Confidence, Reasoning: fmt.Sprintf("%.2000s", strings.Join(strings.Fields(a.Reasoning), " ")), Model: r.Server.Model}
 	if a.Verdict != finding.Unsure {
-		review.Quote, review.Location = strings.TrimSpace(a.Quote), finding.Location{File: r.Tree.Find(a.File), Line: a.Line}
+		quote, _, _ := strings.Cut(a.Quote, "\n")
+		review.Quote, review.Location = strings.TrimSpace(quote), finding.Location{File: r.Tree.Find(a.File), Line: a.Line}
 	}
 	return review, nil
 }
 
-// check wants a verdict to rest on code that is there. A comment is none.
-func (r Reviewer) check(a *answer) error {
-	squeezed := func(text string) string { return strings.Join(strings.Fields(text), "") }
+func squeezed(text string) string { return strings.Join(strings.Fields(text), "") }
+
+// check wants a verdict to rest on a fair part of a line of code that has been shown. A comment is none.
+func (r Reviewer) check(a *answer, shown string) error {
+	const enough = 16
 	a.Verdict = strings.NewReplacer(" ", "-", "_", "-").Replace(strings.ToLower(strings.TrimSpace(a.Verdict)))
 	file, quoted := r.Tree.File(r.Tree.Find(a.File)), squeezed(code.Parse([]byte(a.Quote)).Code(1))
+	line := squeezed(file.Code(a.Line))
 	switch {
 	case !slices.Contains([]string{finding.Real, finding.FalseAlarm, finding.Unsure}, a.Verdict):
 		return errors.New(`"verdict" has to be real, false-alarm or unsure`)
 	case a.Confidence < 0 || a.Confidence > 1 || strings.TrimSpace(a.Reasoning) == "":
 		return errors.New(`it needs "reasoning", and a "confidence" from 0 to 1`)
-	case a.Verdict != finding.Unsure && (!code.Identifier.MatchString(quoted) || !strings.Contains(squeezed(file.Code(a.Line)), quoted)):
-		return fmt.Errorf("the quote is not code of line %d of %q", a.Line, a.File)
+	case a.Verdict == finding.Unsure:
+	case !code.Identifier.MatchString(quoted) || !strings.Contains(line, quoted) || len(quoted) < min(enough, len(line)/2):
+		return fmt.Errorf("the quote is not code of line %d of %q, or too little of it", a.Line, a.File)
+	case !strings.Contains(shown, "\n"+file.Numbered(a.Line, a.Line)):
+		return fmt.Errorf("line %d of %q has not been shown", a.Line, a.File)
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package taint
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -19,6 +20,13 @@ func (t *tracer) freeStack(w trail, stack crash.Stack) {
 	at := slices.IndexFunc(calls, func(call site) bool { return destructorName.MatchString(call.calleeName()) })
 	if len(calls) > 0 {
 		call := calls[max(at, 0)]
+		if name := call.calleeName(); at < 0 && strings.HasPrefix(name, "std::") && len(call.arguments()) > 0 {
+			owner := strings.TrimPrefix(nameOf(call.Proc, call.arguments()[0]), "&")
+			w = t.pass(w, call, owner, "%s frees what '%s' held", name, owner)
+			t.suspect(w, 1, w.last.text+", while a pointer or reference to that is kept", fmt.Sprintf("Fetch the pointer from '%s' again after this line, or keep an index", owner))
+			t.byFrames(w.times(0.7), stack[1:], called)
+			return
+		}
 		if pointer, exists := freedBy(call); exists {
 			t.freeing(w, release{call, pointer}, stack[1:], 0)
 			return
@@ -160,12 +168,13 @@ func (t *tracer) leak(w trail) {
 		w = t.pass(w, call, call.calleeName(), "%s has the block from %s", call.SourceName, call.calleeName())
 		for _, keeper := range keepers {
 			t.neverFreed(w, keeper, name)
+			t.overwritten(w, keeper)
 		}
 		if name != "" {
 			t.typeNeverFreed(w, name)
 		}
 		if !isReturned || keepers != nil {
-			t.suspect(w, 0.6, call.SourceName+" can end without having freed the block or handed it on", "Free the block on every way out that does not keep it")
+			t.suspect(w, 0.6, call.SourceName+" owns the new block, and may lose it or leave it where nothing frees it", "Free the block on every way out that does not keep it")
 			w = w.times(0.7)
 		}
 		if !isReturned {
@@ -225,10 +234,27 @@ func (t *tracer) neverFreed(w trail, keeper site, typeName string) {
 	}
 }
 
+// overwritten suspects the stores that replace a kept block without looking at the old one.
+func (t *tracer) overwritten(w trail, keeper site) {
+	m := addressOf(keeper.Proc, keeper.instr().Args[0]).members[0]
+	writes := t.writes[m.field]
+	for _, s := range writes {
+		isSettingUp := slices.ContainsFunc(t.fillings[m.owner], func(f *filling) bool { return f.isNew && slices.Contains(f.writes[m.offset], s) })
+		isBlind := s.walkBack(func(before site) bool {
+			in := before.instr()
+			return in.Op == ir.Load && slices.ContainsFunc(addressOf(s.Proc, in.Args[0]).members, func(read member) bool { return read.field == m.field })
+		})
+		if name := m.name(keeper.Proc); s.Proc != keeper.Proc && s.instr().Op == ir.Store && !isSettingUp && isBlind {
+			next := t.pass(t.pass(w, keeper, name, "the block is kept in '%s'", name), s, name, "'%s' is overwritten", name)
+			t.suspect(next, 0.8/math.Pow(float64(len(writes)-1), 0.5), fmt.Sprintf("'%s' is overwritten, and the block in it is not freed first", name), fmt.Sprintf("Free the old '%s' before this line", name))
+		}
+	}
+}
+
 // typeNeverFreed suspects the functions that are named as destructors of a struct, and do not free it.
 func (t *tracer) typeNeverFreed(w trail, name string) {
 	for _, p := range t.procs {
-		for at := 0; releaserName.MatchString(p.SourceName) && at < len(p.Params); at++ {
+		for at := 0; releaserName.MatchString(p.SourceName) && !strings.Contains(strings.ToLower(p.SourceName), "freez") && at < len(p.Params); at++ {
 			parameter := ir.Value{Kind: ir.Argument, Shape: p.Params[at].Shape, Index: int32(at)}
 			isFreed := slices.ContainsFunc(t.frees, func(r release) bool { return r.Proc == p && pointeeOf(p, r.pointer) == name })
 			if pointeeOf(p, parameter) == name && !isFreed {

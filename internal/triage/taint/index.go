@@ -155,6 +155,9 @@ func (x *Index) addWrite(s site, target ir.Value, fillings map[filled]*filling) 
 		if f == nil {
 			f = &filling{first: s, object: m.holder, writes: map[int64][]site{}, isNew: in != nil && (in.Op == ir.Alloca || isCall(in))}
 			f.isBlank = f.isNew && (in.Op == ir.Alloca || isAllocation(site{s.Proc, source.Index}))
+			if isConstructor(s.Proc) && source.Kind == ir.Argument && source.Index == 0 {
+				f.isNew, f.isBlank = true, true
+			}
 			if in != nil && isCall(in) {
 				f.maker = site{s.Proc, source.Index}.callee()
 			}
@@ -162,6 +165,11 @@ func (x *Index) addWrite(s site, target ir.Value, fillings map[filled]*filling) 
 		}
 		f.writes[m.offset] = append(f.writes[m.offset], s)
 	}
+}
+
+func isConstructor(p *ir.Proc) bool {
+	names := strings.Split(p.SourceName, "::")
+	return len(names) > 1 && names[len(names)-1] == names[len(names)-2]
 }
 
 func isAllocation(call site) bool { return allocatorName.MatchString(call.calleeName()) }

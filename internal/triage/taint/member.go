@@ -93,7 +93,7 @@ func (t *tracer) omissions(w trail, m member, name string, isEverGiven bool) {
 			// It may only be changing an object that was set up long ago.
 			suspicion *= min(1, 1.2*float64(len(f.writes))/float64(len(t.members[m.owner])))
 		}
-		text := "sets up '%s', but not its '%s'"
+		text := map[bool]string{true: "sets up '%s', but not its '%s'", false: "writes other members of '%s', but not its '%s'"}[f.isNew]
 		if own != nil {
 			if slices.Contains(own, f.first) || !f.first.returnsWithout(func(s site) bool { return slices.Contains(own, s) }) {
 				continue
@@ -103,7 +103,7 @@ func (t *tracer) omissions(w trail, m member, name string, isEverGiven bool) {
 		if own == nil {
 			suspicion = max(suspicion, 0.6*f.likeness(fillings, m.offset))
 		}
-		if w.fault == unset && f.isZeroed() {
+		if w.fault != null && f.isZeroed() {
 			suspicion *= 0.3
 		}
 		if own == nil && t.isSetNearby(f, m.field) {
@@ -197,6 +197,25 @@ func (t *tracer) unlinkings(w trail, a access) {
 		if name := call.calleeName(); call != a.site && name == a.calleeName() {
 			next := t.pass(t.among(w, call, len(calls)), call, a.members[0].name(a.Proc), "%s takes the entry off its list", name)
 			t.suspect(next, 0.9, name+" leaves the entry poisoned, and it is taken off again later", "Use list_del_init here, or take the entry off in one place only")
+		}
+	}
+}
+
+// wrapped follows the result of a library's method, such as a smart pointer's, to the calls that empty the member that it is called on.
+func (t *tracer) wrapped(w trail, call site) {
+	if len(call.arguments()) == 0 || w.fault != null {
+		return
+	}
+	members := addressOf(call.Proc, call.arguments()[0]).members
+	if members == nil {
+		return
+	}
+	name, calls := members[0].name(call.Proc), t.handOvers[members[0].field]
+	for _, other := range calls {
+		if emptier := other.calleeName(); emptierName.MatchString(emptier) {
+			next := t.pass(t.among(w, other, len(calls)), other, name, "'%s' is given to %s", name, emptier)
+			t.suspect(next, map[bool]float64{false: 0.9, true: 0.4}[strings.HasSuffix(emptier, "=")],
+				fmt.Sprintf("%s may leave '%s' empty, and it is used afterwards", emptier, name), fmt.Sprintf("Test '%s' where it is used, or do not empty it here", name))
 		}
 	}
 }

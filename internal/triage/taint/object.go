@@ -108,11 +108,22 @@ func (t *tracer) fit(a access, operand int) float64 {
 	}
 	scale(r.Freed == nil && r.Allocated == nil && a.wasUsed(), 0.25)
 	scale(r.Allocated != nil && strings.HasPrefix(a.pointer(), "__") || strings.HasPrefix(a.pointer(), "*__"), 0.1)
+	scale(t.isFreedType(pointeeOf(a.Proc, a.base)), 3)
 	if value, isKnown := t.read(a.Proc, a.pointer()); isKnown && t.Machine.Pointer != nil {
 		scale(value == *t.Machine.Pointer, 10)
 		scale(value != *t.Machine.Pointer, 0.1)
 	}
 	return weight
+}
+
+// isFreedType reports whether the report's free is of a struct.
+func (t *tracer) isFreedType(name string) bool {
+	return name != "" && slices.ContainsFunc(t.own(t.Report.Freed), func(frame finding.Location) bool {
+		return slices.ContainsFunc(t.callsAt(frame, ""), func(call site) bool {
+			pointer, exists := freedBy(call)
+			return exists && releaserName.MatchString(call.calleeName()) && pointeeOf(call.Proc, pointer) == name
+		})
+	})
 }
 
 // displacement is how far the access was from its pointer, or nil.

@@ -57,6 +57,8 @@ var (
 	releaserName   = regexp.MustCompile(`(?i)free|dealloc|^operator delete|^munmap`)
 	destructorName = regexp.MustCompile(`(?i)free|alloc|(?:^|_)put(?:_|$)|release|destroy|delete|close|unref|clean|dispose|fini|~`)
 	heapName       = regexp.MustCompile(`(?i)free|alloc|new|create|delete|dup`)
+	emptierName    = regexp.MustCompile(`::(?:reset|release|move|exchange|swap|clear|operator=)$`)
+	countName      = regexp.MustCompile(`(?:size|length)(?:\(\))?$`)
 	copierName     = regexp.MustCompile(`mem(?:cpy|move|set)|str[nls]?(?:cpy|cat)|sn?printf|^f?read$|^recv`)
 )
 

@@ -12,6 +12,8 @@ import (
 
 var (
 	chainOfMembers = regexp.MustCompile(`[A-Za-z_]\w*(?:(?:->|\.)\w+)*(?:->|\[)|[A-Za-z_]\w*(?:(?:->|\.)\w+)+`)
+	wholeChain     = regexp.MustCompile(`[A-Za-z_]\w*(?:(?:->|\.)\w+)+`)
+	assignee       = regexp.MustCompile(`[A-Za-z_]\w* += `)
 	kernelAddress  = regexp.MustCompile(`\bff[0-9a-f]{14}\b`)
 	nullAssignment = regexp.MustCompile(`=\s*(?:NULL|nullptr|0)\s*;`)
 )
@@ -27,10 +29,18 @@ func addressesIn(text string) (all []uint64) {
 // objectInText takes the longest chain of members on the line for the bad pointer.
 func (t *tracer) objectInText() finding.Object {
 	o := finding.Object{Location: t.stack[0]}
-	for _, chain := range chainOfMembers.FindAllString(t.tree.File(o.File).Code(o.Line), -1) {
+	pattern := chainOfMembers
+	// These go wrong with a value, and not with the pointer to it.
+	if t.Report.Kind == finding.Leak || t.Report.Kind == finding.AssertionFailure {
+		pattern = wholeChain
+	}
+	for _, chain := range pattern.FindAllString(t.tree.File(o.File).Code(o.Line), -1) {
 		if chain = strings.TrimRight(chain, "->["); strings.Count(chain, "->")+strings.Count(chain, ".") > strings.Count(o.Expression, "->")+strings.Count(o.Expression, ".") || o.Expression == "" {
 			o.Expression = chain
 		}
+	}
+	if o.Expression == "" {
+		o.Expression = strings.TrimRight(assignee.FindString(t.tree.File(o.File).Code(o.Line)), " \t=")
 	}
 	if strings.ContainsAny(o.Expression, ".>") {
 		o.Field = lastName(o.Expression)

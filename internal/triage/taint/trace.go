@@ -123,7 +123,7 @@ func (t *tracer) start(hypotheses []hypothesis) ([]hypothesis, finding.Object) {
 		object = t.objectInText()
 		roots = append(roots, t.add(nil, object.Location, object.Expression, "the crash uses '%s'", object.Expression))
 	case len(accesses) == 0 || hypotheses[0].fault == lost || hypotheses[0].fault == wrongNumber:
-		accesses, object.Expression = nil, t.objectInText().Expression
+		accesses, object = nil, t.objectInText()
 		roots = append(roots, t.add(nil, t.stack[0], object.Expression, "%s", cmp.Or(map[fault]string{lost: "the block is allocated"}[hypotheses[0].fault], "the failure is noticed")))
 	default:
 		block, isKnown := t.blockOf(accesses[0])
@@ -279,7 +279,7 @@ func (t *tracer) rank() (steps []finding.TaintStep, causes []finding.Cause) {
 		}
 	}
 	for _, s := range t.steps {
-		if s.abandoned != "" && s.parent.parent == nil {
+		if s.abandoned != "" && s.parent != nil && s.parent.parent == nil {
 			keep(s)
 		}
 	}

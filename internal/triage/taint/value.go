@@ -89,7 +89,7 @@ func (t *tracer) follow(w trail, p *ir.Proc, v ir.Value) {
 		}
 	case in.Op == ir.Phi || in.Op == ir.Select:
 		for _, choice := range in.Args[map[ir.Op]int{ir.Select: 1}[in.Op]:] {
-			t.assigned(w, site{p, v.Index}, choice, 0.2)
+			t.assigned(t.pass(w, site{p, v.Index}, w.last.variable, "one choice is '%s'", nameOf(p, choice)), site{p, v.Index}, choice, 0.3)
 		}
 	case in.Op != ir.Alloca:
 		for _, operand := range in.Args {
@@ -224,6 +224,9 @@ func (t *tracer) write(w trail, s site, suspicion float64) {
 	if sum, _ := producer(s.Proc, in.Args[1]); w.fault == wrongNumber && sum != nil && (sum.Op == ir.Add || sum.Op == ir.Sub) && sum.Args[1].Kind == ir.Constant && s.Describe(sum.Args[0]) != target {
 		t.suspect(w, 0.3, w.last.text+", which may be off", "Check the arithmetic against the size of the block")
 	}
+	if w.fault == wrongNumber && t.Report.Allocated != nil && countName.MatchString(s.Describe(in.Args[1])) && !countName.MatchString(target) {
+		t.suspect(w, 0.9, w.last.text+", which as an index is one past the end", "Use the last index, or test the index before it is used")
+	}
 	t.assigned(w, s, in.Args[1], suspicion)
 }
 
@@ -241,6 +244,7 @@ func (t *tracer) resultOf(w trail, call site) {
 		w = w.times(0.2)
 	}
 	if !t.isOwn[callee] {
+		t.wrapped(w, call)
 		for _, argument := range call.arguments() {
 			t.ask(w.as(wrongNumber).times(0.3), call.Proc, argument)
 		}
