@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -42,9 +43,9 @@ func functionsOf(causes []finding.Cause) (names []string) {
 func (l lab) stacksOf(b bug, report string) (all [][]string) {
 	for part := range strings.SplitSeq(report, "\n\n") {
 		var names []string
-		for _, match := range regexp.MustCompile(`(?m)^ +#\d+ 0x\w+ in \w+ (/[^\s:]+):(\d+)`).FindAllStringSubmatch(part, -1) {
-			line, _ := strconv.Atoi(match[2]) // it has matched
-			names = append(names, l.functionAt(b, match[1], line))
+		for _, match := range regexp.MustCompile(`(?m)^ +#\d+ 0x\w+ in (\w+) (/[^\s:]+\.[ch])\b:?(\d*)`).FindAllStringSubmatch(part, -1) {
+			line, _ := strconv.Atoi(match[3]) // optimised code may have none
+			names = append(names, cmp.Or(l.functionAt(b, match[2], line), match[1]))
 		}
 		if names != nil {
 			all = append(all, slices.Compact(names))
@@ -56,15 +57,16 @@ func (l lab) stacksOf(b bug, report string) (all [][]string) {
 // explain gives memward each bug's first report, and the program's source with that bug alone in it.
 func explain(ctx context.Context, args []string, scratch string, out io.Writer) error {
 	flags := flag.NewFlagSet("triage explain [OPTIONS] FOLDER", flag.ContinueOnError)
-	except := flags.String("except", "", "leave out the bugs on lines that those of this `folder` are on")
+	except := flags.String("except", "", "leave out the bugs on lines that those of these `folders`, joined by commas, are on")
 	l, err := openLab(flags, args, 1, scratch)
 	if err != nil {
 		return err
 	}
 	planted, err := l.bugs()
 	var known []bug
-	if err == nil && *except != "" {
-		known, err = lab{folder: *except}.bugs()
+	for folder := range strings.FieldsFuncSeq(*except, func(c rune) bool { return c == ',' }) {
+		some, failure := lab{folder: folder}.bugs()
+		known, err = append(known, some...), errors.Join(err, failure)
 	}
 	if err != nil {
 		return err

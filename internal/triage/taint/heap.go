@@ -165,6 +165,10 @@ func (t *tracer) leak(w trail) {
 		call := calls[max(0, slices.IndexFunc(calls, isAllocation))]
 		isReturned, keepers, typeName := fateOf(call)
 		name = cmp.Or(name, typeName)
+		// The callee has left the block at an address that it was given.
+		if i > 0 && call.instr().Shape.Class != ir.Pointer && !slices.ContainsFunc(call.arguments(), func(v ir.Value) bool { return local(call.Proc, v) != nil }) {
+			isReturned = true
+		}
 		w = t.pass(w, call, call.calleeName(), "%s has the block from %s", call.SourceName, call.calleeName())
 		for _, keeper := range keepers {
 			t.neverFreed(w, keeper, name)
@@ -176,6 +180,9 @@ func (t *tracer) leak(w trail) {
 		if !isReturned || keepers != nil {
 			t.suspect(w, 0.6, call.SourceName+" owns the new block, and may lose it or leave it where nothing frees it", "Free the block on every way out that does not keep it")
 			w = w.times(0.7)
+		}
+		if typeName != "" {
+			t.suspect(w, 0.3, call.SourceName+" may drop a link as it sets the block up", "Check that the new block and its neighbours can still be reached")
 		}
 		if !isReturned {
 			t.byFrames(w, t.stack[i+1:], called)
@@ -194,6 +201,9 @@ func fateOf(call site) (isReturned bool, keepers []site, typeName string) {
 			has[in.Args[0]] = true
 		case in.Op == ir.Store && has[in.Args[1]] && addressOf(s.Proc, in.Args[0]).members != nil:
 			keepers = append(keepers, s)
+		case in.Op == ir.Store && has[in.Args[1]]:
+			_, target := origin(s.Proc, in.Args[0])
+			isReturned = isReturned || target.Kind == ir.Argument
 		case in.Op == ir.Return:
 			isReturned = isReturned || slices.ContainsFunc(in.Args, func(v ir.Value) bool { return has[v] })
 		case in.Op == ir.Load && local(s.Proc, in.Args[0]) == nil || isCall(in):
@@ -234,7 +244,7 @@ func (t *tracer) neverFreed(w trail, keeper site, typeName string) {
 	}
 }
 
-// overwritten suspects the stores that replace a kept block without looking at the old one.
+// overwritten suspects the stores that replace a kept block and free nothing, and most those that do not even look at it.
 func (t *tracer) overwritten(w trail, keeper site) {
 	m := addressOf(keeper.Proc, keeper.instr().Args[0]).members[0]
 	writes := t.writes[m.field]
@@ -244,9 +254,10 @@ func (t *tracer) overwritten(w trail, keeper site) {
 			in := before.instr()
 			return in.Op == ir.Load && slices.ContainsFunc(addressOf(s.Proc, in.Args[0]).members, func(read member) bool { return read.field == m.field })
 		})
-		if name := m.name(keeper.Proc); s.Proc != keeper.Proc && s.instr().Op == ir.Store && !isSettingUp && isBlind {
+		if name := m.name(keeper.Proc); s.Proc != keeper.Proc && s.instr().Op == ir.Store && !isSettingUp &&
+			(isBlind || !slices.ContainsFunc(t.frees, func(r release) bool { return r.Proc == s.Proc })) {
 			next := t.pass(t.pass(w, keeper, name, "the block is kept in '%s'", name), s, name, "'%s' is overwritten", name)
-			t.suspect(next, 0.8/math.Pow(float64(len(writes)-1), 0.5), fmt.Sprintf("'%s' is overwritten, and the block in it is not freed first", name), fmt.Sprintf("Free the old '%s' before this line", name))
+			t.suspect(next, map[bool]float64{false: 0.5, true: 1}[isBlind]/math.Pow(float64(len(writes)-1), 0.5), fmt.Sprintf("'%s' is overwritten, and the block in it is not freed first", name), fmt.Sprintf("Free the old '%s' before this line", name))
 		}
 	}
 }

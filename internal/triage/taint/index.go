@@ -25,8 +25,15 @@ type Index struct {
 	fillings map[string][]*filling
 	members  map[string]map[int64]*ir.Member
 	frees    []release
+	// clearings are the stores of null pointers.
+	clearings map[namedField][]site
 	// isCopied has the structs that are written whole, or by an initialiser, or by code that is not here.
 	isCopied map[string]bool
+}
+
+type namedField struct {
+	name   string
+	offset int64
 }
 
 type line struct {
@@ -51,12 +58,12 @@ type release struct {
 	pointer ir.Value
 }
 
-// NewIndex reads a program, which may be nil.
+// NewIndex takes a program for its own. It may be nil.
 func NewIndex(tree *code.Tree, program *ir.Program) *Index {
 	x := &Index{
 		tree: tree, isOwn: map[*ir.Proc]bool{}, isCompiled: map[string]bool{}, lines: map[line][]site{}, callers: map[*ir.Proc][]site{},
 		writes: map[field][]site{}, handOvers: map[field][]site{}, globalWrites: map[*ir.Static][]site{}, fillings: map[string][]*filling{},
-		members: map[string]map[int64]*ir.Member{}, isCopied: map[string]bool{},
+		members: map[string]map[int64]*ir.Member{}, isCopied: map[string]bool{}, clearings: map[namedField][]site{},
 	}
 	if program == nil {
 		return x
@@ -80,6 +87,7 @@ func NewIndex(tree *code.Tree, program *ir.Program) *Index {
 		// The kernel's inline functions are its library.
 		if path, _, _ := p.Place(p.Pos); tree.Has(path) && !strings.Contains(path, "/include/linux/") && !strings.Contains(path, "/include/asm") {
 			x.procs, x.isOwn[p], x.isCompiled[path] = append(x.procs, p), true, true
+			spellMembers(tree, p)
 			x.add(p)
 		}
 	}
@@ -146,6 +154,10 @@ func (x *Index) addWrite(s site, target ir.Value, fillings map[filled]*filling) 
 		if i == 0 {
 			x.writes[m.field] = append(x.writes[m.field], s)
 		}
+		if i == 0 && !givesValue(s) && s.instr().Args[1].Shape.Class == ir.Pointer {
+			key := namedField{m.name(s.Proc), m.offset}
+			x.clearings[key] = append(x.clearings[key], s)
+		}
 		in, source := origin(s.Proc, addressOf(s.Proc, m.holder).base)
 		key := filled{owner: m.owner, name: s.Describe(m.holder)}
 		if in != nil && isCall(in) {
@@ -206,10 +218,25 @@ func freedBy(call site) (ir.Value, bool) {
 	return ir.Value{}, false
 }
 
+// sitesAt gives the instructions of a frame's line. Optimised code may have none, and then they are those of its function.
+func (x *Index) sitesAt(frame finding.Location) (sites []site) {
+	if frame.Line > 0 {
+		return x.lines[line{frame.File, frame.Line}]
+	}
+	for _, p := range x.procs {
+		if path, _, _ := p.Place(p.Pos); sites == nil && path == frame.File && code.ShortName(p.SourceName) == code.ShortName(frame.Function) {
+			for at := range p.Instrs {
+				sites = append(sites, site{p, int32(at)})
+			}
+		}
+	}
+	return sites
+}
+
 // callsAt gives the calls of a frame's line. If some are of a function, it gives only those.
 func (x *Index) callsAt(frame finding.Location, function string) []site {
 	var all, named []site
-	for _, s := range x.lines[line{frame.File, frame.Line}] {
+	for _, s := range x.sitesAt(frame) {
 		if !isCall(s.instr()) || strings.HasPrefix(s.calleeName(), "llvm.") && !copierName.MatchString(s.calleeName()) {
 			continue
 		}

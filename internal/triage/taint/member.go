@@ -30,6 +30,12 @@ func (t *tracer) memberContent(w trail, load site, a address) {
 				t.write(t.among(w, s, len(writes)), s, t.oddness(s, m, isEverGiven))
 			}
 		}
+		// Structs that start alike are cast to one another.
+		for _, s := range t.clearings[namedField{name, m.offset}] {
+			if i == 0 && w.fault == null && !slices.Contains(writes, s) {
+				t.write(t.among(w, s, len(writes)+1).times(0.4), s, 0.6)
+			}
+		}
 		if !m.isElement && (i == 0 || !a.members[i-1].isOverlaid()) {
 			t.omissions(w, m, name, isEverGiven)
 		}
@@ -72,18 +78,30 @@ func (t *tracer) oddness(s site, m member, isEverGiven bool) float64 {
 	if !isEverGiven {
 		odd = 2
 	}
-	if s.instr().Op == ir.Store && s.instr().Args[1].Kind == ir.Constant && t.ignoredParameter(s.Proc) != "" {
-		odd *= 3
+	if s.instr().Op == ir.Store && s.instr().Args[1].Kind == ir.Constant {
+		odd *= t.neglect(s.Proc, addressOf(s.Proc, s.instr().Args[0]).members[0].name(s.Proc))
 	}
 	return odd
 }
 
+// neglect is more than 1 if a function ignores a parameter, and most if that is named like the member.
+func (t *tracer) neglect(p *ir.Proc, member string) float64 {
+	switch ignored := t.ignoredParameter(p); {
+	case ignored == "":
+		return 1
+	case strings.HasPrefix(member, ignored) || strings.HasPrefix(ignored, member):
+		return 3
+	}
+	return 1.5
+}
+
 // omissions finds the functions that fill an object, but not this member, or not always.
 func (t *tracer) omissions(w trail, m member, name string, isEverGiven bool) {
-	var largest int
+	largest, isGivenLater := 0, false
 	fillings := t.fillings[m.owner]
 	for _, f := range fillings {
 		largest = max(largest, len(f.writes))
+		isGivenLater = isGivenLater || !f.isNew && slices.ContainsFunc(f.writes[m.offset], givesValue)
 	}
 	for _, f := range fillings {
 		own := f.writes[m.offset]
@@ -103,7 +121,8 @@ func (t *tracer) omissions(w trail, m member, name string, isEverGiven bool) {
 		if own == nil {
 			suspicion = max(suspicion, 0.6*f.likeness(fillings, m.offset))
 		}
-		if w.fault != null && f.isZeroed() {
+		// To zero a member is to set it, if something gives it a value later.
+		if (w.fault != null || isGivenLater) && f.isZeroed() {
 			suspicion *= 0.3
 		}
 		if own == nil && t.isSetNearby(f, m.field) {
@@ -111,13 +130,13 @@ func (t *tracer) omissions(w trail, m member, name string, isEverGiven bool) {
 		}
 		// A member that is read, and that nothing gives a value, is almost surely the bug.
 		if !isEverGiven && own == nil {
-			suspicion = 1 + 2*suspicion
+			suspicion = map[bool]float64{false: 0.3, true: 1}[f.isNew] + 2*suspicion
 		}
 		object := cmp.Or(f.first.DescribeTarget(f.object), "an object")
 		text = f.first.SourceName + " " + fmt.Sprintf(text, object, name)
 		reason := text
 		if ignored := t.ignoredParameter(f.first.Proc); ignored != "" && own == nil {
-			suspicion, reason = max(suspicion, 0.3)*2, fmt.Sprintf("%s, and never uses its parameter '%s'", text, ignored)
+			suspicion, reason = suspicion*t.neglect(f.first.Proc, name), fmt.Sprintf("%s, and never uses its parameter '%s'", text, ignored)
 		}
 		t.suspect(t.pass(t.among(w, f.first, 1), f.first, name, "%s", text), suspicion, reason, fmt.Sprintf("Give '%s' a value here, on every way through %s", name, f.first.SourceName))
 	}

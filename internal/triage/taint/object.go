@@ -22,7 +22,7 @@ func (a access) pointer() string { return a.Describe(a.base) }
 
 // accesses gives the likeliest of those on the line of the first frame.
 func (t *tracer) accesses() (all []access) {
-	sites := t.lines[line{t.stack[0].File, t.stack[0].Line}]
+	sites := t.sitesAt(t.stack[0])
 	if top := t.Report.Stack[0]; top.Function == "" && top.File == "" && top.Offset == 0 {
 		sites = t.callsThroughPointers(sites)
 	}
@@ -36,7 +36,8 @@ func (t *tracer) accesses() (all []access) {
 		}
 	}
 	slices.SortStableFunc(all, func(a, b access) int { return cmp.Compare(b.weight, a.weight) })
-	const most, least = 3, 0.2
+	const least = 0.2
+	most := map[bool]int{true: 3, false: 10}[t.stack[0].Line > 0]
 	var chosen []access
 	for _, a := range all {
 		isRepeat := slices.ContainsFunc(chosen, func(b access) bool { return a.pointer() == b.pointer() && len(a.indexes) == len(b.indexes) })

@@ -7,6 +7,7 @@ import (
 
 	"github.com/memward/memward/internal/finding"
 	"github.com/memward/memward/internal/ir"
+	"github.com/memward/memward/internal/triage/code"
 )
 
 // site is an instruction.
@@ -120,14 +121,32 @@ func addressOf(p *ir.Proc, v ir.Value) (a address) {
 	return a
 }
 
+func isAnonymous(m *ir.Member) bool { return strings.HasSuffix(m.Struct, ".anon") || m.Struct == "" }
+
 // ownerOf tells the structs that have no name apart by the members that lead to them.
 func ownerOf(p *ir.Proc, v ir.Value, m *ir.Member) string {
-	if !strings.HasSuffix(m.Struct, ".anon") && m.Struct != "" {
+	if !isAnonymous(m) {
 		return m.Struct
 	}
-	path := p.Describe(v)
-	path = strings.TrimSuffix(path[strings.LastIndexAny(path, ">]&")+1:], lastName(path))
-	return "struct.anon " + path
+	path := cmp.Or(p.Instrs[v.Index].Text, p.Describe(v))
+	return "struct.anon " + strings.TrimSuffix(path[strings.LastIndexAny(path, ">]&")+1:], lastName(path))
+}
+
+var dottedPath = regexp.MustCompile(`(?:->|\.)((?:\w+\.)*)$`)
+
+// spellMembers gives an Offset into a struct with no name the Text that the source has for it, such as "u.list.head". The IR
+// does not say which of a union's structs it is.
+func spellMembers(tree *code.Tree, p *ir.Proc) {
+	for i := range p.Instrs {
+		if in := &p.Instrs[i]; in.Op == ir.Offset && in.Member != nil && isAnonymous(in.Member) {
+			path, line, column := p.Place(in.Pos)
+			if text := tree.File(path).Code(line); column > 0 && column <= len(text) {
+				if before := dottedPath.FindStringSubmatch(text[:column-1]); before != nil {
+					in.Text = before[1] + code.Identifier.FindString(text[column-1:])
+				}
+			}
+		}
+	}
 }
 
 // typeName is such as "struct node", and "" for one that has no name.
@@ -139,7 +158,7 @@ func (f field) typeName() string {
 }
 
 func (m member) name(p *ir.Proc) string {
-	text, _, _ := strings.Cut(lastName(p.Describe(m.own)), "[")
+	text, _, _ := strings.Cut(lastName(cmp.Or(p.Instrs[m.own.Index].Text, p.Describe(m.own))), "[")
 	return text
 }
 

@@ -110,13 +110,14 @@ func (x *Index) Trace(c Crash) (result Result) {
 }
 
 func (x *Index) own(stack crash.Stack) crash.Stack {
-	return slices.Compact(slices.DeleteFunc(slices.Clone(stack.User()), func(frame finding.Location) bool { return !x.tree.Has(frame.File) || frame.Line == 0 }))
+	return slices.Compact(slices.DeleteFunc(slices.Clone(stack.User()), func(frame finding.Location) bool { return !x.tree.Has(frame.File) }))
 }
 
 // start finds the object, and asks the first questions.
 func (t *tracer) start(hypotheses []hypothesis) ([]hypothesis, finding.Object) {
 	const byDefault = 0.02
-	object, accesses := finding.Object{Location: t.stack[0]}, t.accesses()
+	var object finding.Object
+	accesses := t.accesses()
 	var roots []*step
 	switch {
 	case !t.isCompiled[t.stack[0].File]:
@@ -182,7 +183,7 @@ func (t *tracer) measureNearness() {
 	t.nearness = map[*ir.Proc]float64{}
 	var ring []*ir.Proc
 	for _, frame := range slices.Concat(t.stack, t.own(t.Report.Allocated), t.own(t.Report.Freed)) {
-		if sites := t.lines[line{frame.File, frame.Line}]; sites != nil {
+		if sites := t.sitesAt(frame); sites != nil {
 			ring = append(ring, sites[0].Proc)
 		}
 	}
@@ -204,6 +205,13 @@ func (t *tracer) among(w trail, s site, count int) trail {
 }
 
 func (t *tracer) add(parent *step, place finding.Location, variable, format string, args ...any) *step {
+	if place.Line == 0 {
+		for _, function := range t.tree.File(place.File).Functions {
+			if code.ShortName(function.Name) == code.ShortName(place.Function) {
+				place.Line = function.First
+			}
+		}
+	}
 	s := &step{parent: parent, Location: place, variable: variable, text: fmt.Sprintf(format, args...)}
 	t.steps = append(t.steps, s)
 	return s
@@ -251,39 +259,6 @@ func (t *tracer) search() {
 			t.follow(q.trail, q.proc, q.value)
 		}
 	}
-}
-
-// rank gives the best cause of each function, and the tree without the branches that lead to none of those.
-func (t *tracer) rank() (steps []finding.TaintStep, causes []finding.Cause) {
-	const mostCauses = 8
-	ids := map[*step]int{nil: 0}
-	var keep func(s *step) int
-	keep = func(s *step) int {
-		if _, isKept := ids[s]; !isKept {
-			parent := keep(s.parent)
-			steps = append(steps, finding.TaintStep{
-				ID: len(steps) + 1, Parent: parent, FileName: s.File, VariableName: s.variable, Line: s.Line, Column: s.Column,
-				CurrentFunction: s.Function, Explain: s.text, Abandoned: s.abandoned,
-			})
-			ids[s] = len(steps)
-		}
-		return ids[s]
-	}
-	for _, s := range slices.SortedStableFunc(slices.Values(t.steps), func(a, b *step) int { return cmp.Compare(b.score, a.score) }) {
-		isRepeat := slices.ContainsFunc(causes, func(c finding.Cause) bool { return c.Function == s.Function && c.File == s.File })
-		if s.score > 0 && len(causes) < mostCauses && !isRepeat {
-			id := keep(s)
-			steps[id-1].End = true
-			place := finding.Location{File: s.File, Line: s.Line, Column: s.Column, Function: s.Function}
-			causes = append(causes, finding.Cause{Location: place, Reason: s.reason, Fix: s.fix, Score: math.Ceil(s.score*1000) / 1000, Step: id})
-		}
-	}
-	for _, s := range t.steps {
-		if s.abandoned != "" && s.parent != nil && s.parent.parent == nil {
-			keep(s)
-		}
-	}
-	return steps, causes
 }
 
 // Slice gives the statements that the variables of a line may have their values from, the nearest first.

@@ -126,7 +126,7 @@ func (t *tracer) assigned(w trail, s site, v ir.Value, suspicion float64) {
 	name := cmp.Or(w.last.variable, "the value")
 	switch {
 	case v.Kind == ir.Result || v.Kind == ir.Argument:
-		t.ask(w.times(0.95), s.Proc, v)
+		t.ask(w.times(0.92), s.Proc, v)
 	case w.fault == null && isNull(v):
 		t.suspect(w, suspicion, w.last.text+", and is then used as if it were not null", fmt.Sprintf("Give '%s' a real value here, or test for null where it is used", name))
 	case w.fault == wrongNumber && v.Kind == ir.Constant:
@@ -202,6 +202,14 @@ func (t *tracer) pointedContent(w trail, load site, a address) {
 			}
 		})
 	}
+	if in, pointer := producer(load.Proc, a.base); in != nil && in.Op == ir.Load && local(load.Proc, in.Args[0]) != nil && a.indexes == nil {
+		assignments, _ := site{load.Proc, pointer.Index}.assignments(in.Args[0])
+		for _, s := range assignments {
+			if given := s.instr().Args[1]; !isCall(s.instr()) && addressOf(s.Proc, given).members != nil {
+				t.content(t.pass(w, s, s.Describe(a.base), "'%s' is set to '%s'", nameOf(s.Proc, a.base), nameOf(s.Proc, given)), s, given)
+			}
+		}
+	}
 	t.ask(w.as(wrongNumber).times(0.3), load.Proc, a.base)
 	for _, index := range a.indexes {
 		t.ask(w.as(wrongNumber).times(0.5), load.Proc, index)
@@ -236,7 +244,7 @@ func (t *tracer) resultOf(w trail, call site) {
 	test := map[fault]string{null: "null", errorCode: "an error, with IS_ERR"}[w.fault]
 	if suspicion := t.mayFail(w.fault, call); test != "" && suspicion > 0 && !isTested(call, w.fault) {
 		unchecked := w
-		if w.last.Location.Line != call.location().Line {
+		if w.last.Line != call.location().Line {
 			unchecked = t.pass(w, call, name, "%s is called", name)
 		}
 		t.suspect(unchecked, suspicion, fmt.Sprintf("%s can fail, and its result is not checked", name), fmt.Sprintf("Test the result of %s for %s, before it is kept or used", name, test))
