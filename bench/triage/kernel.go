@@ -89,8 +89,8 @@ func (l lab) compareWithCrash(ctx context.Context, given []string, out io.Writer
 		if step.Symbol != "" {
 			continue
 		}
-		// crash names a module's first function by its alias.
-		at := regexp.MustCompile(`(?:\] |RIP: )` + regexp.QuoteMeta(step.Function) + `\b|\] init_module `).FindStringIndex(rest)
+		// crash has no name for a module's first function, and names the entry of system calls by a label in it.
+		at := regexp.MustCompile(`(?:\] |RIP: )` + regexp.QuoteMeta(step.Function) + `(?:\b|_after_)|\] _MODULE_INIT_START_`).FindStringIndex(rest)
 		if at == nil {
 			return fmt.Errorf("crash has no %s after %v in its stack:\n%s%s", step.Function, stack, said.Stdout, said.Stderr)
 		}

@@ -91,6 +91,7 @@ func (t *tracer) fit(a access, operand int) float64 {
 		name := strings.TrimPrefix(code.ShortName(a.calleeName()), "llvm.")
 		name, _, _ = strings.Cut(name, ".")
 		isCopy, isNullCall := copierName.MatchString(name), r.Stack[0].Function == "" && r.Stack[0].File == ""
+		scale(t.Machine.Displacement != nil, 0.1)
 		scale(t.inner == nil && !isCopy && operand > 0 || isNullCall && operand > 0, 0.15)
 		scale(slices.ContainsFunc(t.inner, func(frame finding.Location) bool { return name != "" && strings.Contains(frame.Function, name) }), 3)
 		scale(isCopy && r.Access != "" && (r.Access == "write") != (operand == 1), 0.3)
