@@ -19,7 +19,14 @@ type Variable struct {
 }
 
 // TypeOf may take long, since it reads every type that can be reached from the variable's.
-func (b *Binary) TypeOf(v Variable) (dwarf.Type, error) { return b.DWARF().Type(v.typeAt) }
+func (b *Binary) TypeOf(v Variable) (dwarf.Type, error) { return b.typeAt(v.typeAt) }
+
+// typeAt takes the lock because dwarf.Data fills a cache of types.
+func (b *Binary) typeAt(offset dwarf.Offset) (dwarf.Type, error) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
+	return b.DWARF().Type(offset)
+}
 
 func (b *Binary) unitAt(address uint64) (*dwarf.Reader, *dwarf.Entry) {
 	if b.DWARF() == nil {
@@ -48,7 +55,7 @@ func (b *Binary) StructNear(function, name string) *dwarf.StructType {
 			break
 		}
 		if entry.Tag == dwarf.TagStructType && entry.Val(dwarf.AttrName) == name && entry.Val(dwarf.AttrDeclaration) == nil {
-			found, _ := b.DWARF().Type(entry.Offset) // then it is nil
+			found, _ := b.typeAt(entry.Offset) // then it is nil
 			whole, _ := found.(*dwarf.StructType)
 			return whole
 		}
