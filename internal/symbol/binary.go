@@ -33,6 +33,7 @@ type Binary struct {
 	byName  func() map[string]Symbol
 	// lists are the sections that variables' locations are in.
 	lists func() [3][]byte
+	// mutex also covers reading DWARF, which fills caches of its own.
 	mutex sync.Mutex
 	known map[uint64][]finding.Location
 }

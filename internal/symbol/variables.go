@@ -19,13 +19,10 @@ type Variable struct {
 }
 
 // TypeOf may take long, since it reads every type that can be reached from the variable's.
-func (b *Binary) TypeOf(v Variable) (dwarf.Type, error) { return b.typeAt(v.typeAt) }
-
-// typeAt takes the lock because dwarf.Data fills a cache of types.
-func (b *Binary) typeAt(offset dwarf.Offset) (dwarf.Type, error) {
+func (b *Binary) TypeOf(v Variable) (dwarf.Type, error) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	return b.DWARF().Type(offset)
+	return b.DWARF().Type(v.typeAt)
 }
 
 func (b *Binary) unitAt(address uint64) (*dwarf.Reader, *dwarf.Entry) {
@@ -39,6 +36,8 @@ func (b *Binary) unitAt(address uint64) (*dwarf.Reader, *dwarf.Entry) {
 
 // Directory is where the code at an address was compiled, or "".
 func (b *Binary) Directory(address uint64) (dir string) {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
 	if _, unit := b.unitAt(address); unit != nil {
 		dir, _ = unit.Val(dwarf.AttrCompDir).(string)
 	}
@@ -47,6 +46,8 @@ func (b *Binary) Directory(address uint64) (dir string) {
 
 // StructNear looks for a struct only in the unit that has a function, which spares reading a kernel's thousands.
 func (b *Binary) StructNear(function, name string) *dwarf.StructType {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
 	s, _ := b.Named(function)
 	entries, unit := b.unitAt(s.Address)
 	for unit != nil {
@@ -55,7 +56,7 @@ func (b *Binary) StructNear(function, name string) *dwarf.StructType {
 			break
 		}
 		if entry.Tag == dwarf.TagStructType && entry.Val(dwarf.AttrName) == name && entry.Val(dwarf.AttrDeclaration) == nil {
-			found, _ := b.typeAt(entry.Offset) // then it is nil
+			found, _ := b.DWARF().Type(entry.Offset) // then it is nil
 			whole, _ := found.(*dwarf.StructType)
 			return whole
 		}
@@ -66,6 +67,8 @@ func (b *Binary) StructNear(function, name string) *dwarf.StructType {
 
 // VariablesAt gives those of the innermost scope first, and the unit's globals last.
 func (b *Binary) VariablesAt(address uint64) []Variable {
+	b.mutex.Lock()
+	defer b.mutex.Unlock()
 	entries, unit := b.unitAt(address)
 	var locals, globals []Variable
 	var frameBase []byte
