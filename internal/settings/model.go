@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/url"
 	"strings"
 	"time"
 
@@ -89,7 +88,7 @@ func ModelOptions() []Option {
 // parseServer does not repeat the address, which may hold a secret.
 func parseServer(into *llm.Server, v value) error {
 	into.URL = strings.TrimSuffix(strings.TrimRight(strings.TrimSpace(v.text()), "/"), "/chat/completions")
-	if address, err := url.Parse(into.URL); err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+	if !isWebAddress(into.URL) {
 		return errors.New("this is not a web address\n  Give one such as http://127.0.0.1:8080/v1")
 	}
 	return nil

@@ -7,6 +7,7 @@ package settings
 import (
 	"errors"
 	"fmt"
+	"net/url"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -242,6 +243,11 @@ func parseSwitch(on *bool, v value) (err error) {
 		return fmt.Errorf("cannot use '%s'\n  Give true or false", v.text())
 	}
 	return nil
+}
+
+func isWebAddress(text string) bool {
+	address, err := url.Parse(text)
+	return err == nil && address.Host != "" && (address.Scheme == "http" || address.Scheme == "https")
 }
 
 // program leaves a bare name to be looked up in PATH.

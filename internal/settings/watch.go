@@ -3,7 +3,6 @@ package settings
 import (
 	"errors"
 	"fmt"
-	"net/url"
 	"strconv"
 	"strings"
 	"syscall"
@@ -79,7 +78,7 @@ func setSignal(s *Settings, v value) error {
 // setWebhook does not repeat the address, which is often a secret.
 func setWebhook(s *Settings, v value) error {
 	s.Watch.Webhook = strings.TrimSpace(v.text())
-	if address, err := url.Parse(s.Watch.Webhook); err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+	if !isWebAddress(s.Watch.Webhook) {
 		return errors.New("this is not a web address\n  Give one that starts with https:// or http://")
 	}
 	return nil

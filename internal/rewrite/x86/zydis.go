@@ -117,7 +117,7 @@ func names(nameOf uintptr) (all []string) {
 
 func (l *Library) numberRegisters(names []string, largestEnclosing uintptr) {
 	general := map[string]Register{}
-	for number, name := range strings.Fields("rax rcx rdx rbx rsp rbp rsi rdi r8 r9 r10 r11 r12 r13 r14 r15") {
+	for number, name := range RegisterNames() {
 		general[name] = Register(number)
 	}
 	for id, name := range names {
@@ -159,4 +159,9 @@ func classify(name string) mnemonic {
 		m.traits = SetsFlags
 	}
 	return m
+}
+
+// RegisterNames gives those of the general registers, by Register.
+func RegisterNames() []string {
+	return strings.Fields("rax rcx rdx rbx rsp rbp rsi rdi r8 r9 r10 r11 r12 r13 r14 r15")
 }

@@ -52,7 +52,7 @@ func (j Job) machine() (m taint.Machine, instruction string) {
 }
 
 func valueOf(r crash.Report, register x86.Register) *uint64 {
-	name := strings.Fields("rax rcx rdx rbx rsp rbp rsi rdi r8 r9 r10 r11 r12 r13 r14 r15")[register]
+	name := x86.RegisterNames()[register]
 	for _, known := range r.Registers {
 		if value, err := strconv.ParseUint(strings.TrimPrefix(known.Value, "0x"), 16, 64); err == nil && strings.Replace(known.Name, "r0", "r", 1) == name {
 			return &value

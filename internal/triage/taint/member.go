@@ -79,14 +79,14 @@ func (t *tracer) oddness(s site, m member, isEverGiven bool) float64 {
 		odd = 2
 	}
 	if s.instr().Op == ir.Store && s.instr().Args[1].Kind == ir.Constant {
-		odd *= t.neglect(s.Proc, addressOf(s.Proc, s.instr().Args[0]).members[0].name(s.Proc))
+		odd *= neglect(t.ignoredParameter(s.Proc), addressOf(s.Proc, s.instr().Args[0]).members[0].name(s.Proc))
 	}
 	return odd
 }
 
 // neglect is more than 1 if a function ignores a parameter, and most if that is named like the member.
-func (t *tracer) neglect(p *ir.Proc, member string) float64 {
-	switch ignored := t.ignoredParameter(p); {
+func neglect(ignored, member string) float64 {
+	switch {
 	case ignored == "":
 		return 1
 	case strings.HasPrefix(member, ignored) || strings.HasPrefix(ignored, member):
@@ -136,7 +136,7 @@ func (t *tracer) omissions(w trail, m member, name string, isEverGiven bool) {
 		text = f.first.SourceName + " " + fmt.Sprintf(text, object, name)
 		reason := text
 		if ignored := t.ignoredParameter(f.first.Proc); ignored != "" && own == nil {
-			suspicion, reason = suspicion*t.neglect(f.first.Proc, name), fmt.Sprintf("%s, and never uses its parameter '%s'", text, ignored)
+			suspicion, reason = suspicion*neglect(ignored, name), fmt.Sprintf("%s, and never uses its parameter '%s'", text, ignored)
 		}
 		t.suspect(t.pass(t.among(w, f.first, 1), f.first, name, "%s", text), suspicion, reason, fmt.Sprintf("Give '%s' a value here, on every way through %s", name, f.first.SourceName))
 	}
