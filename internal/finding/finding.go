@@ -119,6 +119,13 @@ type Evidence struct {
 	// Message and Trace are the tool's own account of what it saw.
 	Message string `json:"message,omitempty"`
 	Trace   []Step `json:"trace,omitempty"`
+	// Reproduce is a shell command that shows the error again, and Report what the sanitizer printed.
+	Reproduce string `json:"reproduce,omitempty"`
+	Report    string `json:"report,omitempty"`
+	// Driver is the source of a generated call.
+	Driver string `json:"driver,omitempty"`
+	// Flaky says that it does not come back every time, and so proves nothing.
+	Flaky bool `json:"flaky,omitempty"`
 	// Growth is set by watch, whose Bytes are an estimate.
 	Growth *Growth `json:"growth,omitempty"`
 	// Crash is set by triage.
@@ -142,8 +149,10 @@ type Finding struct {
 	Title       string      `json:"title,omitempty"`
 	Fingerprint string      `json:"fingerprint,omitempty"`
 	Similar     []Precedent `json:"similar,omitempty"`
-	// Causes, the likeliest first, and Explanation are set by triage explain.
+	// Causes, the likeliest first, and Explanation are set by triage explain and by check.
 	Causes      []Cause      `json:"causes,omitempty"`
 	Explanation *Explanation `json:"explanation,omitempty"`
 	Review      *Review      `json:"review,omitempty"`
+	// Pursuit is set on what check or confirm has tried to prove, and could not.
+	Pursuit *Pursuit `json:"pursuit,omitempty"`
 }

@@ -44,6 +44,8 @@ type Stats struct {
 
 	// Runs are the commands whose sanitizer reports were read, the latest first.
 	Runs []Run `json:"runs,omitempty"`
+	// Stages are those of a check, in the order in which they ended.
+	Stages []Stage `json:"stages,omitempty"`
 }
 
 // Run is the latest run of a command.
@@ -65,6 +67,8 @@ type Fuzzing struct {
 	Executions   int64 `json:"executions"`
 	Edges        int   `json:"edges"`
 	EdgesReached int   `json:"edges_reached"`
+	// Folder is the fuzzer's output folder.
+	Folder string `json:"folder,omitempty"`
 }
 
 // Reach is the blocks that were reached within some steps.
@@ -96,24 +100,28 @@ type Gap struct {
 
 // WithPaths returns a copy of the report in which every file's path is renamed.
 func (r Report) WithPaths(rename func(string) string) Report {
+	movePath := func(path *string) {
+		if *path != "" {
+			*path = rename(*path)
+		}
+	}
 	move := func(l *Location) {
-		if l.File != "" {
-			l.File = rename(l.File)
-		}
-		if l.Module != "" {
-			l.Module = rename(l.Module)
-		}
+		movePath(&l.File)
+		movePath(&l.Module)
 	}
 	r.Findings = edited(r.Findings, func(f *Finding) {
 		move(&f.Location)
 		f.moveExplanation(move)
 		f.Review = f.Review.moved(move)
+		if f.Pursuit != nil {
+			f.Pursuit = new(*f.Pursuit)
+			move(&f.Pursuit.Nearest)
+		}
 		f.Trace = edited(f.Trace, func(s *Step) { move(&s.Location) })
 		f.Evidence = edited(f.Evidence, func(e *Evidence) {
 			e.Trace = edited(e.Trace, func(s *Step) { move(&s.Location) })
-			if e.Input != "" {
-				e.Input = rename(e.Input)
-			}
+			movePath(&e.Input)
+			movePath(&e.Driver)
 			if e.Crash != nil {
 				e.Crash = new(*e.Crash)
 				e.Crash.Sources = edited(e.Crash.Sources, move)
@@ -125,6 +133,10 @@ func (r Report) WithPaths(rename func(string) string) Report {
 		})
 	})
 	r.Stats.Runs = edited(r.Stats.Runs, func(run *Run) {
+		if run.Fuzzing != nil {
+			run.Fuzzing = new(*run.Fuzzing)
+			movePath(&run.Fuzzing.Folder)
+		}
 		if run.Watching != nil {
 			run.Watching = new(*run.Watching)
 			run.Watching.Growing = edited(run.Watching.Growing, func(s *GrowingSite) { move(&s.Location) })

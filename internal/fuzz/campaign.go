@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -192,6 +193,7 @@ func ignoreStop(err error) error {
 func (c *campaign) outcome() Outcome {
 	o := Outcome{Bugs: c.bugs.list()}
 	o.Executions, o.Edges, o.EdgesReached = c.executions(), c.info.Edges, c.corpus.Census().Edges
+	o.Folder, _ = filepath.Abs(c.Output) // the current directory is known
 	return o
 }
 

@@ -96,7 +96,7 @@ func (v value) text() string { return v.words[len(v.words)-1] }
 // Options lists every setting.
 func Options() []Option {
 	return slices.Concat([]Option{
-		{Name: "format", Help: "write results as `FORMAT`: text (default), json or sarif", set: setFormat},
+		{Name: "format", Help: "write results as `FORMAT`: text (default), json, sarif or html", set: setFormat},
 		{Name: "fail-on", Form: List, Help: "exit 1 only for `WHAT`: severities (and graver), kinds, any (default) or none", set: setFailOn},
 		{Name: "strict", Form: Switch, Help: "exit 2 if a file or function was skipped",
 			set: func(s *Settings, v value) error { return parseSwitch(&s.Strict, v) }},
@@ -152,7 +152,7 @@ func Load(dir string, flags map[string][]string, getenv func(string) string) (*S
 }
 
 func setFormat(s *Settings, v value) (err error) {
-	s.Format, err = parseChoice(v, "format", "text", "json", "sarif")
+	s.Format, err = parseChoice(v, "format", "text", "json", "sarif", "html")
 	return err
 }
 
