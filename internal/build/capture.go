@@ -16,6 +16,44 @@ import (
 // maxGeneratedSize bounds a generated source that is kept in case the build deletes it.
 const maxGeneratedSize = 64 << 20
 
+// ExitError is a build that has run and failed.
+type ExitError struct{ Status syscall.WaitStatus }
+
+func (e ExitError) Error() string {
+	if e.Status.Signaled() {
+		return fmt.Sprint("it was ended by a signal: ", e.Status.Signal())
+	}
+	return fmt.Sprint("it exited with ", e.Status.ExitStatus())
+}
+
+// Capture runs a request's Command in a tree where nothing was built before unseen. It gives what has been compiled,
+// also if the build fails or the context ends.
+func Capture(ctx context.Context, request Request) (*Record, error) {
+	seen := &observation{started: time.Now(), ninjaIn: map[string]string{}}
+	status, err := watchBuild(ctx, request, seen.onExec)
+	if err != nil {
+		return nil, err
+	}
+	record := seen.completed(ctx, seen.finish(), request.Previous)
+	if ctx.Err() == nil && status != 0 {
+		return record, ExitError{status}
+	}
+	return record, ctx.Err()
+}
+
+// completed adds what the build would have compiled, had it not been up to date.
+func (o *observation) completed(ctx context.Context, fresh, previous *Record) *Record {
+	record := &Record{Version: recordVersion}
+	record.complete(fresh)
+	for _, dir := range o.buildDirs {
+		record.complete(readGeneratedBuild(ctx, dir, o.ninjaIn[dir]).stillBuilt())
+	}
+	if previous != nil && previous.Version == recordVersion {
+		record.complete(previous.stillBuilt())
+	}
+	return record
+}
+
 // capture runs a build and gives all that it compiles, now or in earlier runs.
 // It adds to the plan's notes and skipped files.
 func capture(ctx context.Context, request Request, plan *Plan) (*Record, error) {
@@ -26,15 +64,7 @@ func capture(ctx context.Context, request Request, plan *Plan) (*Record, error) 
 	}
 	fresh := seen.finish()
 	plan.Notes = append(plan.Notes, seen.problems...)
-
-	record := &Record{Version: recordVersion}
-	record.complete(fresh)
-	for _, dir := range seen.buildDirs {
-		record.complete(readGeneratedBuild(ctx, dir, seen.ninjaIn[dir]).stillBuilt())
-	}
-	if previous := request.Previous; previous != nil && previous.Version == recordVersion {
-		record.complete(previous.stillBuilt())
-	}
+	record := seen.completed(ctx, fresh, request.Previous)
 	if request.Remember != nil {
 		if err := request.Remember(record); err != nil {
 			return nil, err

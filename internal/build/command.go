@@ -64,6 +64,8 @@ func (c command) interpret() (units []Unit, link *Link, err error) {
 		case in.language == "":
 			if path := c.linkerInput(in.path, parsed.libraryDirs); path != "" {
 				link.Inputs = append(link.Inputs, path)
+			} else {
+				link.Libraries = append(link.Libraries, in.path)
 			}
 		default:
 			unit := c.unit(in, parsed)

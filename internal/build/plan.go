@@ -12,13 +12,14 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// Request names a project's code. Exactly one of Files, Database and Command is set.
+// Request names a project's code. Exactly one of Files, Database, Command and Recorded is set.
 type Request struct {
 	Dir string // what relative paths start from, and where Command runs; empty means here
 
 	Files    []string // source, .bc and .ll files
 	Database string   // compile_commands.json, or a directory that holds it
 	Command  string   // a shell command that builds the project
+	Recorded *Record  // what Capture gave
 
 	Flags []string // compiler flags, added to every unit's own
 
@@ -29,9 +30,10 @@ type Request struct {
 	Root    string // empty means Dir
 
 	// The rest serves Command alone, and all but Toolchain may be left out.
-	Toolchain Toolchain
-	Output    io.Writer // receives the build's standard output and error
-	Previous  *Record   // what Remember was last given for this Dir
+	Toolchain   Toolchain
+	Environment []string  // added to the build's
+	Output      io.Writer // receives the build's standard output and error
+	Previous    *Record   // what Remember was last given for this Dir
 	// Remember stores the record for next time. It is called even if the build
 	// fails, since what did compile will not be compiled again.
 	Remember func(*Record) error
@@ -42,10 +44,12 @@ type Plan struct {
 	Units []Unit
 	// Targets lists, for each program or library, the indexes of the units that
 	// are linked into it, in link order. A unit may be in several targets or in none.
-	Targets  [][]int
-	Skipped  []Skip   // sources that belong to the build but cannot be analysed
-	Excluded []string // the sources that the request left out
-	Notes    []string // to show as warnings
+	Targets [][]int
+	// Libraries are the linker's flags for those of the system.
+	Libraries []string
+	Skipped   []Skip   // sources that belong to the build but cannot be analysed
+	Excluded  []string // the sources that the request left out
+	Notes     []string // to show as warnings
 }
 
 // Skip is a source file that is missing from a plan against the user's wish.
@@ -79,6 +83,8 @@ func Load(ctx context.Context, request Request) (*Plan, error) {
 		err    error
 	)
 	switch {
+	case request.Recorded != nil:
+		record = request.Recorded
 	case request.Command != "":
 		record, err = capture(ctx, request, &plan)
 	case request.Database != "":
@@ -172,6 +178,10 @@ func (p *Plan) fill(record *Record, request Request) error {
 		p.Notes = append(p.Notes, fmt.Sprintf("left out %s in assembly, which counts as unknown code", countOf(assembly, "file")))
 	}
 	p.Targets = linkTargets(record.Links, unitsOf)
+	for _, link := range record.Links {
+		p.Libraries = append(p.Libraries, link.Libraries...)
+	}
+	p.Libraries = withoutRepeats(p.Libraries)
 	return nil
 }
 

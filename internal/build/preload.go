@@ -53,7 +53,7 @@ func runPreloaded(ctx context.Context, job shellJob, clang string) (syscall.Wait
 
 	cmd := groupCommand(ctx, shell, "-c", job.script)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = job.dir, job.output, job.output
-	cmd.Env = append(cmd.Environ(), "MEMWARD_CAPTURE_SOCKET="+socket)
+	cmd.Env = append(job.environment(), "MEMWARD_CAPTURE_SOCKET="+socket)
 	cmd.Env = appendToVariable(cmd.Env, "LD_PRELOAD", library)
 	cmd.Env = appendToVariable(cmd.Env, "ASAN_OPTIONS", "verify_asan_link_order=0")
 	err = cmd.Run()

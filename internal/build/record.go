@@ -20,6 +20,8 @@ type Link struct {
 	Output  string   `json:"output"`
 	Inputs  []string `json:"inputs"`
 	Archive bool     `json:"archive,omitempty"`
+	// Libraries are those of the system, as -lNAME.
+	Libraries []string `json:"libraries,omitempty"`
 	// Transient marks a helper program that the build deletes after use. It is
 	// remembered all the same, so that later scans agree with the first.
 	Transient bool `json:"transient,omitempty"`

@@ -34,7 +34,7 @@ func runTraced(ctx context.Context, job shellJob) (syscall.WaitStatus, error) {
 	root, err := syscall.ForkExec(shell, []string{"sh", "-c", job.script}, &syscall.ProcAttr{
 		Dir: job.dir,
 		// LeakSanitizer aborts under ptrace, and some builds run what they have compiled.
-		Env:   appendToVariable(os.Environ(), "LSAN_OPTIONS", "detect_leaks=0"),
+		Env:   appendToVariable(job.environment(), "LSAN_OPTIONS", "detect_leaks=0"),
 		Files: []uintptr{null.Fd(), job.output.Fd(), job.output.Fd()},
 		Sys:   &syscall.SysProcAttr{Ptrace: true, Setpgid: true},
 	})

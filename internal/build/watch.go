@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,7 +20,9 @@ const shell = "/bin/sh"
 type shellJob struct {
 	script string
 	dir    string
-	output *os.File
+	// variables are added to the environment.
+	variables []string
+	output    *os.File
 	// onExec is called for each program, which waits meanwhile. It reports
 	// whether the programs that this one runs are of interest.
 	onExec func(pid int) bool
@@ -41,7 +44,7 @@ func watchBuild(ctx context.Context, request Request, onExec func(pid int) bool)
 		_, _ = io.Copy(io.Discard, reader) // a broken Output must not stall the build
 	}()
 
-	job := shellJob{script: request.Command, dir: request.Dir, output: writer, onExec: onExec}
+	job := shellJob{script: request.Command, dir: request.Dir, variables: request.Environment, output: writer, onExec: onExec}
 	status, err := runTraced(ctx, job)
 	if errors.Is(err, errTraceRefused) {
 		status, err = runPreloaded(ctx, job, request.Toolchain.Clang)
@@ -50,6 +53,11 @@ func watchBuild(ctx context.Context, request Request, onExec func(pid int) bool)
 	_ = reader.SetReadDeadline(time.Now().Add(2 * time.Second)) // a daemon may hold the pipe open
 	<-copied
 	return status, err
+}
+
+// environment has each name once, as a program may take the first or the last.
+func (j shellJob) environment() []string {
+	return (&exec.Cmd{Env: append(os.Environ(), j.variables...)}).Environ()
 }
 
 // runningCommand reads what a process that has just started was asked to do.

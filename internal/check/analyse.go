@@ -13,7 +13,7 @@ import (
 
 func (r *run) options() scan.Options {
 	options := scan.Options{
-		Z3: r.z3, Jobs: r.Settings.Jobs, UncheckedMalloc: r.Settings.UncheckedMalloc, Suspects: r.Suspects, Specs: r.Specs,
+		Z3: r.z3, Jobs: r.Settings.Jobs, UncheckedMalloc: r.Settings.UncheckedMalloc, Suspects: r.Suspects, Specs: r.Specs, Calls: r.wantsCalls,
 		Loops: r.Settings.Loops, Search: r.Settings.Search, NoSummaries: r.NoSummaries, MemoryLimit: r.Settings.MemoryLimit,
 		Progress: func(done, total int) { r.Observer.Progress("analysing", done, total) },
 	}
@@ -23,8 +23,7 @@ func (r *run) options() scan.Options {
 	return options
 }
 
-func (r *run) analyse(ctx context.Context, u *units) (*scan.Result, error) {
-	program := ir.Link(u.modules, u.targets)
+func (r *run) analyse(ctx context.Context, program *ir.Program) (*scan.Result, error) {
 	r.warnOfDeclarations(program)
 	result, err := r.runAnalyser(ctx, program, r.options(), workTree)
 	switch {

@@ -5,9 +5,13 @@
 // or suppressed, gives the rest their ids, and stores them. With a revision to compare
 // to, it scans the merge base too. Last, it hides the findings that are in the baseline
 // or were there before; [Latest] and [Accept] start again from what was stored.
+//
+// A [Loop] builds, scans, tests and fuzzes. What runs show is stored apart from any scan, and joined to the latest as it is
+// read. [Confirm] proves findings by generated calls, and [Repro] runs any proof again.
 package check
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -17,6 +21,7 @@ import (
 	"github.com/memward/memward/internal/build"
 	"github.com/memward/memward/internal/change"
 	"github.com/memward/memward/internal/finding"
+	"github.com/memward/memward/internal/ir"
 	"github.com/memward/memward/internal/settings"
 	"github.com/memward/memward/internal/workspace"
 )
@@ -66,6 +71,10 @@ type run struct {
 	workspace *workspace.Workspace
 	accepted  []baseline.Entry
 	sources   *sources
+	// recorded is a build that has been run already, in the copy that sources knows of.
+	recorded *build.Record
+	// wantsCalls asks for each finding's generated call, isCold ignores cached modules, and isRepeat stores no verdicts.
+	wantsCalls, isCold, isRepeat bool
 	// archive holds the latest analyses.
 	archive []byte
 	// base is set with Diff, and past in the run that scans it.
@@ -76,44 +85,57 @@ type run struct {
 }
 
 // Scan analyses a project and stores the outcome. The report's paths are absolute.
-func Scan(ctx context.Context, job Job) (report finding.Report, err error) {
+func Scan(ctx context.Context, job Job) (finding.Report, error) {
 	r := &run{Job: job, sources: newSources(nil)}
-	// Whatever can be wrong with the set-up is found before the build is started.
-	if err = spareInputs(job.Destination, job.Settings, append([]string{job.Database}, job.Files...)); err != nil {
-		return report, err
+	s, err := r.scanAndStore(ctx)
+	if err != nil {
+		return finding.Report{}, err
 	}
-	warnOfMissingBaseline(job.Settings, job.Observer)
-	if r.accepted, err = baseline.Read(job.Settings.Baseline); err != nil {
-		return report, err
+	return s.without(r.accepted), nil
+}
+
+// prepare finds whatever can be wrong with the set-up, before the build is started.
+func (r *run) prepare(ctx context.Context) (err error) {
+	if err = spareInputs(r.Destination, r.Settings, append([]string{r.Database}, r.Files...)); err != nil {
+		return err
 	}
-	if r.toolchain, err = build.FindToolchain(ctx, job.Settings.Clang); err != nil {
-		return report, err
+	warnOfMissingBaseline(r.Settings, r.Observer)
+	if r.accepted, err = baseline.Read(r.Settings.Baseline); err != nil {
+		return err
 	}
-	if r.z3, err = build.FindZ3(job.Settings.Z3); err != nil {
-		return report, err
+	if r.toolchain, err = build.FindToolchain(ctx, r.Settings.Clang); err != nil {
+		return err
 	}
-	if job.Diff != "" {
-		if r.base, err = change.FindBase(ctx, job.Dir, job.Diff); err != nil {
-			return report, err
-		}
+	if r.z3, err = build.FindZ3(r.Settings.Z3); err != nil || r.Diff == "" {
+		return err
 	}
-	err = withWorkspace(ctx, job.Settings, job.Observer.Warn, func(w *workspace.Workspace) error {
+	r.base, err = change.FindBase(ctx, r.Dir, r.Diff)
+	return err
+}
+
+// scanAndStore gives nil with an error.
+func (r *run) scanAndStore(ctx context.Context) (s *scanned, err error) {
+	if err := r.prepare(ctx); err != nil {
+		return nil, err
+	}
+	err = withWorkspace(ctx, r.Settings, r.Observer.Warn, func(w *workspace.Workspace) error {
 		r.workspace = w
-		outcome, err := r.scan(ctx)
+		plan, err := r.plan(ctx)
 		if err != nil {
 			return err
 		}
-		report = outcome.without(r.accepted)
-		return outcome.store(ctx, w)
+		if s, err = r.scanPlan(ctx, plan); err != nil {
+			return err
+		}
+		return s.store(ctx, w)
 	})
-	return report, err
-}
-
-func (r *run) scan(ctx context.Context) (*outcome, error) {
-	plan, err := r.plan(ctx)
 	if err != nil {
 		return nil, err
 	}
+	return s, nil
+}
+
+func (r *run) scanPlan(ctx context.Context, plan *build.Plan) (*scanned, error) {
 	units, err := r.load(ctx, plan)
 	if err != nil {
 		return nil, err
@@ -121,17 +143,27 @@ func (r *run) scan(ctx context.Context) (*outcome, error) {
 	if err := spareInputs(r.Destination, r.Settings, units.userFiles()); err != nil {
 		return nil, err
 	}
-	r.warnOfIdleExclusions(plan, units)
-	result, err := r.analyse(ctx, units)
-	if err != nil {
+	s := &scanned{program: ir.Link(units.modules, units.targets), libraries: plan.Libraries}
+	for _, unit := range units.compiled {
+		s.units = append(s.units, r.sources.mirrored.Unit(unit))
+	}
+	if !r.isRepeat {
+		r.warnOfIdleExclusions(plan, units)
+	}
+	if s.result, err = r.analyse(ctx, s.program); err != nil {
 		return nil, err
 	}
-	r.storeVerdicts(ctx, plan, units, result.Verdicts)
-	o, err := r.review(ctx, units, result)
-	if err == nil && r.Diff != "" {
-		err = r.markPreexisting(ctx, o, plan, units)
+	if s.outcome, err = r.review(ctx, units, s.result); err != nil || r.isRepeat {
+		return s, err
 	}
-	return o, err
+	// No build of the user's own has the recipes of one in a copy.
+	if r.recorded == nil {
+		r.storeVerdicts(ctx, plan, units, s.result.Verdicts)
+	}
+	if r.Diff != "" {
+		err = r.markPreexisting(ctx, s.outcome, plan, units)
+	}
+	return s, cmp.Or(err, r.storeSubject(ctx, s, units.targets))
 }
 
 func withWorkspace(ctx context.Context, s *settings.Settings, warn func(string), work func(*workspace.Workspace) error) error {

@@ -17,6 +17,7 @@ import (
 	"github.com/memward/memward/internal/fuzz/instrument"
 	"github.com/memward/memward/internal/guard"
 	"github.com/memward/memward/internal/llvm"
+	"github.com/memward/memward/internal/mirror"
 	"github.com/memward/memward/internal/settings"
 )
 
@@ -28,7 +29,9 @@ type Compilation struct {
 	// Args are clang's.
 	Args []string
 	// Colour says that clang, run on its own, would colour its messages.
-	Colour   bool
+	Colour bool
+	// StandsIn says that the arguments were meant for another compiler.
+	StandsIn bool
 	Observer Observer
 }
 
@@ -50,8 +53,11 @@ func Compile(ctx context.Context, job Compilation) (code int, instead []string, 
 	if c.toolchain, err = build.FindToolchain(ctx, job.Settings.Clang); err != nil {
 		return 0, nil, err
 	}
+	if paths := mirror.Inherited(); job.StandsIn || paths.Copy != "" {
+		c.StandsIn, c.Args = true, build.AsStandIn(job.Args, job.Dir, paths.Root, paths.Copy)
+	}
 	c.command = c.commandLine()
-	if !job.Settings.Guard.Fuzz && (!job.Settings.Guard.Edits() || !build.MayCompile(job.Args)) {
+	if !job.Settings.Guard.Fuzz && !c.StandsIn && (!job.Settings.Guard.Edits() || !build.MayCompile(job.Args)) {
 		return 0, c.command, nil
 	}
 	scratch, remove, err := makeScratch(ctx)
@@ -65,6 +71,14 @@ func Compile(ctx context.Context, job Compilation) (code int, instead []string, 
 		args = slices.Concat([]string{"-fcolor-diagnostics"}, args)
 	}
 	steps, messages, ok := build.Steps(ctx, c.command[0], args, scratch)
+	for !ok && c.StandsIn {
+		fewer := build.WithoutRefused(ctx, c.command[0], args)
+		if len(fewer) == len(args) {
+			break
+		}
+		args, c.command = fewer, append(c.command[:1:1], fewer...)
+		steps, messages, ok = build.Steps(ctx, c.command[0], args, scratch)
+	}
 	links := slices.IndexFunc(steps, build.Step.Links)
 	addsRuntime := job.Settings.Guard.Fuzz && links >= 0
 	if addsRuntime {
@@ -128,12 +142,16 @@ func (c *compilation) commandLine() []string {
 	if chosen.Fuzz {
 		args = slices.Concat(args, quietly(instrument.Flags()...))
 	}
+	// What a program does only to be fuzzed, such as skipping checksums, could show a bug that it does not have.
+	if chosen.Fuzz && !c.StandsIn {
+		command = append(command, quietly(instrument.Macro)...)
+	}
 	return append(command, args...)
 }
 
 func (c *compilation) prepare(ctx context.Context) (err error) {
 	chosen := c.Settings.Guard
-	c.options = guard.Options{Budget: chosen.Budget, Count: chosen.Count, Warn: c.Observer.Warn}
+	c.options = guard.Options{Budget: chosen.Budget, Count: chosen.Count, Warn: c.Observer.Warn, HasFailed: hasFailed(ctx, c.Settings)}
 	if chosen.Profile != "" {
 		// A counting build may be the one that first writes it.
 		if c.options.Profile, err = readProfile(chosen.Profile); err != nil && (!chosen.Count || !errors.Is(err, fs.ErrNotExist)) {

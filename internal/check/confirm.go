@@ -79,8 +79,14 @@ func (o *outcome) admit(seen sighting, scanned, earlier int, files *sources) int
 		}
 		at += scanned
 	}
-	if findings[at].Status != finding.Confirmed {
+	if findings[at].Status != finding.Confirmed && f.Status != finding.Suspected {
 		findings[at].Status = f.Status
+	}
+	if findings[at].Status == finding.Confirmed {
+		findings[at].Pursuit = nil
+	}
+	if findings[at].Causes == nil {
+		findings[at].Causes, findings[at].Explanation = f.Causes, f.Explanation
 	}
 	if findings[at].Fingerprint == "" {
 		findings[at].Title, findings[at].Fingerprint = f.Title, f.Fingerprint

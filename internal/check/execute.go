@@ -47,6 +47,7 @@ func Execute(ctx context.Context, e Execution) (finding.Report, error) {
 		return finding.Report{}, err
 	}
 	v.read(result)
+	v.rerun, v.keepsProofs = rerun{Dir: e.Dir, Args: e.Args, Options: e.Options}, true
 	return v.conclude(ctx, result.Completed)
 }
 
@@ -83,14 +84,25 @@ type verdict struct {
 	accepted []baseline.Entry
 	files    *sources
 	latest   commandRuns
+	// isWhole says that the run tried all that its command has ever shown, so that what it lacks is gone.
+	isWhole bool
+	// rerun is kept with each finding, once keepsProofs is set.
+	rerun       rerun
+	keepsProofs bool
 }
 
 func (v *verdict) read(result target.Result) {
 	var reports []crash.Report
+	// logOf has the first log that shows each place.
+	logOf := map[finding.Location]string{}
 	for _, log := range result.Logs {
 		some, _ := crash.Read(strings.NewReader(log)) // a string is always readable
 		for _, report := range some {
 			reports = append(reports, report.WithPaths(v.sourcePath))
+			if v.rerun.Script != "" {
+				place := reports[len(reports)-1].Finding().Location
+				logOf[place] = cmp.Or(logOf[place], log)
+			}
 		}
 	}
 	v.latest = commandRuns{
@@ -98,6 +110,7 @@ func (v *verdict) read(result target.Result) {
 		Latest: finding.Run{Command: target.CommandName(v.Args), ExitCode: result.ExitCode, Reports: len(reports)},
 	}
 	for _, f := range crash.Findings(reports) {
+		f.Evidence[0].Report = shortened(crash.WithoutColour(logOf[f.Location]))
 		v.latest.Sightings = append(v.latest.Sightings, sightingOf(f, v.latest.Latest.Command, v.files))
 	}
 	v.warnOfMissingLines(result.HasSymbolizer)
@@ -143,7 +156,10 @@ func (v *verdict) record(ctx context.Context, w *workspace.Workspace, completed 
 	if len(v.latest.Sightings) > mostSightings {
 		v.Observer.Warn(fmt.Sprintf("only %d of the run's %d traces are stored\n  Keep them all with --report FILE", mostSightings, len(v.latest.Sightings)))
 	}
-	return report, storeRun(ctx, w, v.latest, completed && len(report.Findings) == 0)
+	if err := v.keepProofs(report); err != nil {
+		v.Observer.Warn(fmt.Sprint("a proof was not kept: ", err))
+	}
+	return report, cmp.Or(v.storeFailures(ctx, w), storeRun(ctx, w, v.latest, completed && (v.isWhole || len(report.Findings) == 0)))
 }
 
 // report names this run's findings among those of the scan and of other runs, so that every view agrees on their ids.

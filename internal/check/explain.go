@@ -79,6 +79,12 @@ func (e Explain) Run(ctx context.Context) (report finding.Report, err error) {
 		}
 	}
 	batch := Triage{Execution: e.Execution, Paths: []string{cmp.Or(e.Report, e.Dump)}, within: e.Tree.Root, label: "explain"}
+	// What is stored is shown by serve, and may be published. So it has nothing of the machine, or of the knowledge base.
+	if !e.SharesDump {
+		batch.explained = new(result)
+		batch.explained.Object.Instruction, batch.explained.Object.Value, batch.explained.Object.Block = "", "", ""
+		batch.explained.Start.Similar, batch.explained.Start.Background = nil, nil
+	}
 	report, err = batch.store(ctx, []triage.Bug{bug}, 1, finding.Triaging{Files: 1})
 	for i := range report.Findings {
 		report.Findings[i].Causes, report.Findings[i].Explanation = result.Causes, &result.Explanation

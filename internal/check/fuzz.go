@@ -30,6 +30,7 @@ func Fuzz(ctx context.Context, e Execution, campaign fuzz.Campaign, stopOnBug bo
 	if failure != nil && outcome.Bugs == nil {
 		return finding.Report{}, failure
 	}
+	v.rerun, v.keepsProofs = rerun{Dir: e.Dir}.ofTarget(e.Args, campaign.Target), true
 	report, err := v.concludeFuzzing(ctx, outcome, ctx.Err() == nil && failure == nil, campaign.Output)
 	if failure != nil {
 		err = failure
@@ -47,6 +48,7 @@ func Replay(ctx context.Context, e Execution, t fuzz.Target, paths []string) (fi
 	if err != nil {
 		return finding.Report{}, err
 	}
+	v.rerun, v.keepsProofs = rerun{Dir: e.Dir}.ofTarget(e.Args, t), true
 	return v.concludeFuzzing(ctx, outcome, true, paths...)
 }
 

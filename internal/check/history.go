@@ -75,6 +75,24 @@ func storeRun(ctx context.Context, w *workspace.Workspace, latest commandRuns, c
 	})
 }
 
+// forget removes the sightings of a bug that is known to be gone.
+func forget(ctx context.Context, e Execution, isGone func(sighting) bool) error {
+	return withWorkspace(ctx, e.Settings, e.Observer.Warn, func(w *workspace.Workspace) error {
+		return w.UpdateRecord(ctx, historyRecord, func(data []byte) ([]byte, error) {
+			h, _ := parseHistory(data) // what cannot be read has none
+			for i, command := range h.Commands {
+				h.Commands[i].Sightings = slices.DeleteFunc(command.Sightings, func(s sighting) bool {
+					if isGone(s) {
+						h.Cleared = append(h.Cleared, s.fingerprint())
+					}
+					return isGone(s)
+				})
+			}
+			return json.Marshal(h.bounded())
+		})
+	})
+}
+
 // with adds a run. Unless it is clean, the command's earlier sightings stay: an error may have stopped it short of them.
 func (h history) with(latest commandRuns, clean bool) history {
 	at := slices.IndexFunc(h.Commands, func(c commandRuns) bool { return c.Key == latest.Key })
@@ -96,7 +114,7 @@ func (h history) with(latest commandRuns, clean bool) history {
 		seen := s.fingerprint()
 		h.Cleared = slices.DeleteFunc(h.Cleared, func(cleared string) bool { return cleared == seen })
 	}
-	if at >= 0 || len(fresh) > 0 {
+	if at >= 0 || len(fresh) > 0 || latest.Latest.Fuzzing != nil && latest.Latest.Fuzzing.Folder != "" {
 		h.Commands = append([]commandRuns{latest}, others...)
 	}
 	return h

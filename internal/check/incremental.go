@@ -26,9 +26,15 @@ func (r *run) runAnalyser(ctx context.Context, program *ir.Program, options scan
 	options.Build = fmt.Sprintln(ownIdentity(), r.z3, fileIdentity(r.z3))
 	key := r.archiveKey(options, side)
 	stored, _ := r.workspace.Get(ctx, key)
-	options.Archives = [][]byte{stored, r.archive}
+	// What an interrupted scan has done is kept apart, since it lacks all that the scan did not come to.
+	partKey := r.archiveKey(options, side+", interrupted")
+	part, _ := r.workspace.Get(ctx, partKey)
+	options.Archives = [][]byte{stored, r.archive, part}
 	result, err := scan.Run(ctx, program, options)
 	if err != nil {
+		if result.Archive != nil {
+			r.warnOfCache(ctx, r.workspace.Put(context.WithoutCancel(ctx), partKey, result.Archive))
+		}
 		return nil, err
 	}
 	if r.archive = stored; result.Archive != nil {

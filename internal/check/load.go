@@ -27,6 +27,7 @@ type loader struct {
 	// readerIdentity changes whenever the same bitcode might be read differently.
 	readerIdentity string
 	scratch        string
+	isCold         bool
 }
 
 // loaded is a unit's module, or the reason that it has none.
@@ -50,6 +51,7 @@ func (r *run) load(ctx context.Context, plan *build.Plan) (*units, error) {
 		cache:          &inputCache{workspace: r.workspace, started: time.Now(), past: r.past},
 		readerIdentity: readerIdentity(r.toolchain),
 		scratch:        scratch,
+		isCold:         r.isCold,
 	}
 	defer l.reader.Close()
 	if r.past != nil {
@@ -89,7 +91,7 @@ func (l *loader) load(ctx context.Context, unit build.Unit, name string) (result
 		return loaded{fault: err}
 	}
 	key := l.cache.key(unit.Source, l.readerIdentity, l.compiler.Fingerprint(unit))
-	if encoded, found := l.cache.get(ctx, key); found {
+	if encoded, found := l.cache.get(ctx, key); found && !l.isCold {
 		if module, err := ir.Decode(encoded); err == nil {
 			return loaded{module: module}
 		}

@@ -71,3 +71,11 @@ func lacksDebugInformation(module *ir.Module) bool {
 	return slices.ContainsFunc(module.Functions, (*ir.Function).Defined) &&
 		!slices.ContainsFunc(module.Functions, func(f *ir.Function) bool { return f.Pos.Line != 0 })
 }
+
+// warnedOfBaseline warns as [warnOfMissingBaseline] does, and gives settings with which that is not done again.
+func warnedOfBaseline(s *settings.Settings, observer Observer) *settings.Settings {
+	warnOfMissingBaseline(s, observer)
+	s = new(*s)
+	s.BaselineGiven = false
+	return s
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -59,6 +60,9 @@ func (o *outcome) without(accepted []baseline.Entry) finding.Report {
 	if len(report.Stats.Runs) > 0 {
 		slices.SortStableFunc(report.Findings, func(a, b finding.Finding) int { return a.Location.Compare(b.Location) })
 	}
+	if report.Stats.Stages != nil {
+		return provenFirst(report)
+	}
 	return report
 }
 
@@ -70,9 +74,31 @@ func (o *outcome) store(ctx context.Context, w *workspace.Workspace) error {
 	return w.SetRecord(ctx, latestScan, data)
 }
 
+// updateScan changes the stored scan, if there is one.
+func updateScan(ctx context.Context, w *workspace.Workspace, change func(*outcome)) error {
+	return w.UpdateRecord(ctx, latestScan, func(data []byte) ([]byte, error) {
+		var o outcome
+		if json.Unmarshal(data, &o) != nil || o.Version != outcomeVersion {
+			return data, nil
+		}
+		change(&o)
+		return json.Marshal(o)
+	})
+}
+
+func (o *outcome) notePursuits(of func(finding.Finding) (pursuit finding.Pursuit, isKnown bool)) {
+	for i, f := range o.Report.Findings {
+		if pursuit, isKnown := of(f); isKnown {
+			o.Report.Findings[i].Pursuit = &pursuit
+		}
+	}
+}
+
+var errNothingStored = errors.New("no scan is stored")
+
 // recall gives the latest scan, with what runs have added to it, and the baseline.
 func recall(ctx context.Context, s *settings.Settings, observer Observer) (o *outcome, accepted []baseline.Entry, err error) {
-	nothing := fmt.Errorf("no scan is stored in %s\n  Run one first, such as: memward scan --build 'make'", s.Workspace)
+	nothing := fmt.Errorf("%w in %s\n  Run one first, such as: memward scan --build 'make'", errNothingStored, s.Workspace)
 	if !workspace.Exists(s.Workspace) {
 		return nil, nil, nothing
 	}

@@ -17,6 +17,9 @@ func (r *run) request() build.Request {
 
 func (r *run) plan(ctx context.Context) (*build.Plan, error) {
 	request := r.request()
+	if r.recorded != nil {
+		request.Recorded, request.Dir, request.Root = r.recorded, r.sources.mirrored.Into(request.Dir), r.sources.mirrored.Into(request.Root)
+	}
 	if r.Command != "" {
 		if err := r.recallBuild(ctx, &request); err != nil {
 			return nil, err

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/memward/memward/internal/mirror"
 	"github.com/memward/memward/internal/source"
 )
 
@@ -16,7 +17,9 @@ import (
 type sources struct {
 	past *past
 	// within, if set, is the directory outside which no file is read.
-	within    string
+	within string
+	// mirrored relates the project to the copy in which it was built, if it was.
+	mirrored  mirror.Paths
 	files     map[string]*source.File
 	realPaths map[string]string
 }
@@ -52,7 +55,7 @@ func (s *sources) realPath(path string) string {
 		if err != nil {
 			resolved = path
 		}
-		s.realPaths[path] = resolved
+		s.realPaths[path] = s.mirrored.Shown(resolved)
 	}
 	return s.realPaths[path]
 }

@@ -18,12 +18,15 @@ import (
 	"github.com/memward/memward/internal/settings"
 	"github.com/memward/memward/internal/target"
 	"github.com/memward/memward/internal/triage"
+	"github.com/memward/memward/internal/triage/explain"
 	"github.com/memward/memward/internal/triage/knowledge"
 	"github.com/memward/memward/internal/workspace"
 )
 
 // Triage is a batch of reports or, with a Target, of inputs to run so many times.
 type Triage struct {
+	// explained is stored with the only bug.
+	explained *explain.Result
 	Execution
 	Paths    []string
 	Binaries *triage.Binaries
@@ -61,6 +64,7 @@ func (t Triage) store(ctx context.Context, bugs []triage.Bug, reports int, read 
 	name := target.CommandName(append([]string{cmp.Or(t.label, "triage")}, t.Paths...))
 	if t.Target != nil {
 		name = target.CommandName(t.Args)
+		v.rerun, v.keepsProofs = rerun{Dir: t.Dir}.ofTarget(t.Args, *t.Target), true
 	}
 	v.latest = commandRuns{
 		Key:    fmt.Sprintf("%x", workspace.KeyOf(slices.Concat([]string{v.Dir, cmp.Or(t.label, "triage")}, t.Paths, []string{"--"}, t.Args)...)),
@@ -78,7 +82,9 @@ func (t Triage) store(ctx context.Context, bugs []triage.Bug, reports int, read 
 	}
 	for i, bug := range bugs {
 		f := bug.Finding(rename, t.locate)
-		rank[f.Evidence[0].Crash] = i
+		if rank[f.Evidence[0].Crash] = i; t.explained != nil {
+			f.Causes, f.Explanation = t.explained.Causes, &t.explained.Explanation
+		}
 		v.latest.Sightings = append(v.latest.Sightings, sightingOf(f, name, files))
 	}
 	report, err := v.conclude(ctx, true)

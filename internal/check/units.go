@@ -13,6 +13,8 @@ import (
 // units is the part of a plan that can be analysed, and the rest.
 type units struct {
 	modules []*ir.Module
+	// compiled has each module's unit.
+	compiled []build.Unit
 	// targets holds indexes of modules.
 	targets [][]int
 	skipped []finding.Gap
@@ -46,7 +48,7 @@ func (r *run) gather(plan *build.Plan, results []loaded, cache *inputCache) (*un
 		}
 		r.resolvePaths(result.module)
 		moduleOf[i] = len(u.modules)
-		u.modules = append(u.modules, result.module)
+		u.modules, u.compiled = append(u.modules, result.module), append(u.compiled, plan.Units[i])
 	}
 	if u.modules == nil {
 		return nil, errNoModule

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/memward/memward/internal/check"
+	"github.com/memward/memward/internal/mirror"
 	"github.com/memward/memward/internal/settings"
 )
 
@@ -31,9 +33,9 @@ func compilerCommand(console *console, name, language string) *cobra.Command {
 	addSettings(cmd, own...)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		job := check.Compilation{CXX: name == "c++", Colour: wantsColour(os.Stderr), Observer: console}
+		job := check.Compilation{CXX: name == "c++", Colour: wantsColour(os.Stderr), StandsIn: standsIn(), Observer: console}
 		var flags []string
-		if flags, job.Args = separate(cmd, own, args); slices.Equal(job.Args, []string{"--help"}) || slices.Equal(job.Args, []string{"-h"}) {
+		if flags, job.Args = separate(cmd, own, args); !job.StandsIn && (slices.Equal(job.Args, []string{"--help"}) || slices.Equal(job.Args, []string{"-h"})) {
 			return cmd.Help()
 		}
 		if err := cmd.Flags().Parse(flags); err != nil {
@@ -74,4 +76,10 @@ func separate(cmd *cobra.Command, own, args []string) (flags, rest []string) {
 		}
 	}
 	return flags, rest
+}
+
+// standsIn reports whether memward was started under another compiler's name, as in the builds of check.
+func standsIn() bool {
+	name := filepath.Base(os.Args[0])
+	return !strings.HasPrefix(name, "memward") && mirror.IsCompiler(name)
 }

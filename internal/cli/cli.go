@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/memward/memward/internal/check"
 	"github.com/memward/memward/internal/llvm"
 	"github.com/memward/memward/internal/target"
 )
@@ -47,8 +48,12 @@ func Main() (code int) {
 
 	root := rootCommand(console)
 	// Build systems that take a compiler as one word call us by these names.
-	if name := filepath.Base(os.Args[0]); name == "memward-cc" || name == "memward-c++" {
-		root.SetArgs(append([]string{strings.TrimPrefix(name, "memward-")}, os.Args[1:]...))
+	if name := filepath.Base(os.Args[0]); name == "memward-cc" || name == "memward-c++" || standsIn() {
+		language := "cc"
+		if strings.Contains(name, "++") {
+			language = "c++"
+		}
+		root.SetArgs(append([]string{language}, os.Args[1:]...))
 	}
 	err := root.ExecuteContext(ctx)
 	switch passed, passes := errors.AsType[exitCodeError](err); {
@@ -72,7 +77,7 @@ func rootCommand(console *console) *cobra.Command {
 		Short: "Find memory errors in C and C++ programs",
 		Long: "Find memory errors in C and C++ programs.\n\n" +
 			"Exit codes: 0 nothing found, 1 findings, 2 the job could not be done.",
-		Example:       "  memward scan --build 'make'",
+		Example:       "  memward check --build 'make' --seed-dir samples -- ./prog @@\n  memward scan --build 'make'",
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -80,6 +85,7 @@ func rootCommand(console *console) *cobra.Command {
 	}
 	root.SetVersionTemplate("memward {{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlag)
+	root.AddCommand(checkCommand(console, check.Loop.Run), confirmCommand(console), reproCommand(console), gcCommand())
 	root.AddCommand(scanCommand(console), reviewCommand(console), compilerCommand(console, "cc", "C"), compilerCommand(console, "c++", "C++"),
 		guardCommand(console), runCommand(console), fuzzCommand(console), coverCommand(console), watchCommand(console),
 		triageCommand(console), reportCommand(console), baselineCommand(console), doctorCommand(), versionCommand())

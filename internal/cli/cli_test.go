@@ -17,6 +17,9 @@ import (
 
 func TestMain(m *testing.M) {
 	run := func() { os.Exit(Main()) }
+	if standsIn() {
+		run()
+	}
 	testscript.Main(m, map[string]func(){"memward": run, "memward-cc": run, "memward-c++": run, "memward-warden": run})
 }
 

@@ -152,6 +152,14 @@ func (w *worker) confirm(s suspect) error {
 
 // examine runs a case in a fresh process, and records its faults. A new hang must show twice, since a machine can stall.
 func (w *worker) examine(c diagnose.Case, want execute.Want) (execute.Result, error) {
+	if w.Proved != nil && want&execute.Leaks == 0 {
+		// Finding where it hangs would take several runs, for nothing.
+		r, err := w.examiner.Alone(c, execute.Options{Want: want, Timeout: w.Timeout})
+		if err != nil || r.Outcome != execute.Crashed {
+			return r, err
+		}
+		return r, w.record(c, r, w.examiner.Explain(r))
+	}
 	r, faults, err := w.examiner.Examine(c, want)
 	if err == nil && len(faults) > 0 && faults[0].Report.Kind == finding.Hang && !w.bugs.has(faults[0]) {
 		again, err := w.examiner.Alone(c, execute.Options{Want: want & execute.AllFeatures, Timeout: w.Timeout})

@@ -22,6 +22,7 @@ const (
 	reruns = 3
 
 	notRerun = "It was not run again: the fuzzer was stopped."
+	unsteady = "It does not come back every time. It may depend on timing or on addresses."
 	flaky    = "It did not come back in a fresh process. It may depend on timing, on addresses, or on files that earlier inputs left."
 )
 
@@ -39,6 +40,9 @@ func (w *worker) crashed(input []byte, r execute.Result) error {
 func (w *worker) record(c diagnose.Case, r execute.Result, faults []diagnose.Fault) (err error) {
 	for i := 0; i < len(faults) && err == nil; i++ {
 		fault := faults[i]
+		if w.isPassedOver(fault) {
+			continue
+		}
 		bug, isNew := w.bugs.enter(fault, func() string { return w.folder.NameBug(fault.Report.Kind) })
 		if isNew {
 			w.tally.noteBug(fault.Report.Kind, w.executions())
@@ -47,7 +51,7 @@ func (w *worker) record(c diagnose.Case, r execute.Result, faults []diagnose.Fau
 			err = w.folder.Pack(bug.Path, c.Input, fault.ExitCode, r.Path)
 		}
 		// Another input may show every time what the first did not.
-		if isDue := bug.Note == flaky && bug.Count&(bug.Count-1) == 0; err == nil && (isNew || isDue) {
+		if isDue := (bug.Note == flaky || bug.Note == unsteady) && bug.Count&(bug.Count-1) == 0; err == nil && (isNew || isDue) {
 			began := time.Now()
 			err = w.investigate(Bug{Fault: fault, Path: bug.Path}, c, isNew)
 			w.excused += time.Since(began)
@@ -72,20 +76,33 @@ func (w *worker) investigate(bug Bug, c diagnose.Case, isNew bool) error {
 	}
 	note, output := flaky, ""
 	if shown {
+		var isProved bool
+		if isProved, err = w.prove(c, bug.Fault); err != nil {
+			return err
+		}
+		whole, wholeFault := c, bug.Fault
 		// Without the earlier inputs being few, they cannot be kept.
 		began, allowed := time.Now(), minimiseTime*time.Duration(1+4*min(1, len(c.Earlier)))
 		c, bug.Fault, err = w.examiner.Minimise(c, bug.Fault, func() bool { return time.Since(began) < allowed })
+		if isProved {
+			if steady, _ := w.isSteady(c, bug.Fault); !steady { // being stopped is as good a reason to keep the whole
+				c, bug.Fault = whole, wholeFault
+			}
+		}
 		output = w.outputOf(c, bug.Fault)
 		w.warnIfRefused(output)
 		if note = lastWords(bug.Fault, output); len(c.Earlier) > 0 {
 			note = earlierNote(bug.Path, c)
 			err = cmp.Or(w.folder.SaveEarlier(bug.Path, c.Earlier), err)
 		}
+		if w.Proved != nil && !isProved {
+			note = unsteady
+		}
 	}
 	if err := cmp.Or(w.save(bug, note, c, output), err); err != nil {
 		return err
 	}
-	if isNew {
+	if isNew || w.Proved != nil {
 		w.tell(bug.Fault)
 	}
 	return nil
@@ -171,13 +188,17 @@ func (w *worker) recall(path string) error {
 	if faults == nil && err == nil {
 		w.warn(path + " no longer fails\n  If the program and its options are the same, its bug is fixed. Keep it as a regression test, or remove it")
 	}
-	for _, fault := range faults {
+	for _, fault := range slices.DeleteFunc(faults, w.isPassedOver) {
 		if _, isNew := w.bugs.enter(fault, func() string { return path }); isNew {
 			w.bugs.update(fault, func(b *Bug) {
 				if b.Count = max(1, w.folder.Before.Counts[filepath.Base(path)]); c.Earlier != nil {
 					b.Note = earlierNote(path, c)
 				}
 			})
+			isProved, failure := w.prove(c, fault)
+			if err = cmp.Or(err, failure); w.Proved != nil && !isProved {
+				w.bugs.update(fault, func(b *Bug) { b.Note = unsteady })
+			}
 			w.tell(fault)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/memward/memward/internal/finding"
 	"github.com/memward/memward/internal/fuzz/corpus"
 	"github.com/memward/memward/internal/fuzz/execute"
 	"github.com/memward/memward/internal/fuzz/folder"
@@ -33,9 +34,11 @@ type Campaign struct {
 	Energy corpus.Energy
 	// Strict makes it an error that a seed is left out or cut.
 	Strict bool
-	// Time is 0 for no limit. It starts once what earlier runs saved has been run.
+	// Time is 0 for no limit. It starts once what earlier runs saved has been run, and the heading is known.
 	Time time.Duration
-	Seed uint64
+	// Heading may be nil.
+	Heading *Heading
+	Seed    uint64
 	// Setup is recorded in the output folder: each setting, by its variable.
 	Setup map[string]any
 
@@ -43,6 +46,9 @@ type Campaign struct {
 	Show func(folder.Stats)
 	// Found is told of each bug, with all so far, one call at a time. It says whether to stop.
 	Found func(bug Bug, all Outcome) (stop bool)
+	// Proved, if set, makes it a search for proofs: hangs and growth are passed over, and it is told of each bug that
+	// comes back every time, from any goroutine, before the input is minimised.
+	Proved func(Bug)
 }
 
 // campaign is a Campaign under way.
@@ -60,6 +66,10 @@ type campaign struct {
 	// resumed says that all that earlier runs saved has been run, isEnough that Found has asked to stop, and timeIsUp
 	// that nothing else has stopped the run.
 	resumed, isEnough, timeIsUp atomic.Bool
+	// isSteered says that the heading has a map.
+	isSteered atomic.Bool
+	// places gives where each edge starts.
+	places func() []finding.Location
 
 	// running ends when workers are to finish what they are doing, and targets when their processes are to be killed.
 	running, targets context.Context
@@ -98,7 +108,11 @@ func Run(ctx context.Context, plan Campaign) (o Outcome, err error) {
 	}
 	c.folder.Log(fmt.Sprintf("started %q: %s, threads %d, seed %d", plan.Args, c.info.Mode, plan.Threads, plan.Seed))
 	err = c.monitored(func() error { return c.work(seeds) })
-	return c.outcome(), err
+	if o = c.outcome(); c.Proved != nil && c.resumed.Load() {
+		o.Reached = c.reachedPlaces()
+	}
+	o.Resumed = c.resumed.Load()
+	return o, err
 }
 
 // limit sets the contexts, and gives the function that releases them.
@@ -146,6 +160,7 @@ func (c *campaign) equip(userTokens [][]byte) {
 		}
 	}
 	c.tokens = append([][][]byte{userTokens, c.info.Tokens}, compiled...)
+	c.places = sync.OnceValue(c.edgePlaces)
 	c.tally.start()
 	for _, w := range c.workers {
 		w.equip()
@@ -159,12 +174,11 @@ func (c *campaign) work(seeds []file) error {
 	if c.resumed.Store(true); c.isEnough.Load() {
 		return nil
 	}
-	if c.Time > 0 {
-		defer time.AfterFunc(c.Time, func() {
-			c.timeIsUp.Store(c.running.Err() == nil)
-			c.stop()
-		}).Stop()
-	}
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
+	defer c.stop()
+	helpers.Go(c.keepTime)
+	helpers.Go(c.steer)
 	err := c.load(seeds)
 	if err == nil && c.corpus.Census().Entries > 0 {
 		var group errgroup.Group
@@ -181,6 +195,19 @@ func (c *campaign) work(seeds []file) error {
 		err = group.Wait()
 	}
 	return ignoreStop(err)
+}
+
+func (c *campaign) keepTime() {
+	if c.Time == 0 {
+		return
+	}
+	c.awaitHeading()
+	select {
+	case <-c.running.Done():
+	case <-time.After(c.Time):
+		c.timeIsUp.Store(true)
+		c.stop()
+	}
 }
 
 func ignoreStop(err error) error {

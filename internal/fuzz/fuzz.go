@@ -48,12 +48,18 @@ type Bug struct {
 	Path, Note string
 	// Count is how many inputs showed it.
 	Count int64
+	// IsProved is set only in a search for proofs.
+	IsProved bool
 }
 
 // Outcome is what a job has shown.
 type Outcome struct {
 	Bugs []Bug
 	finding.Fuzzing
+	// Resumed says that all that earlier runs saved was run again, so a bug that is not here is gone.
+	Resumed bool
+	// Reached has, after a search for proofs, the places of the edges that ran.
+	Reached []finding.Location
 }
 
 // subject is a target that has been found.

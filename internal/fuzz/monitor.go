@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/memward/memward/internal/finding"
@@ -24,7 +23,6 @@ const (
 // monitor shows a campaign and keeps its folder fresh. It is for one goroutine.
 type monitor struct {
 	*campaign
-	places func() []finding.Location
 	// recent are the executions at the last few looks, for the rate.
 	recent []reading
 	// cycleOfFind is the cycle in which the corpus last grew, to that many entries.
@@ -39,7 +37,7 @@ type reading struct {
 
 // monitored does some work, and writes the folder now and then and at the end.
 func (c *campaign) monitored(work func() error) error {
-	m := &monitor{campaign: c, places: sync.OnceValue(c.edgePlaces)}
+	m := &monitor{campaign: c}
 	c.Show(m.look())
 	c.warnOfLibFuzzerArguments()
 	done := make(chan error, 1)

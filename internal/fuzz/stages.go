@@ -81,7 +81,7 @@ func (w *worker) repeat(fill func(size int) error, found func(i int), dropped fu
 }
 
 func (w *worker) mutateHavoc() error {
-	parent := mutate.Parent{Data: w.visit.Data, Others: w.visit.Others}
+	parent := mutate.Parent{Data: w.visit.Data, Others: w.visit.Others, Hints: w.visit.Hints}
 	if !w.visit.Shared {
 		parent.Hot = w.visit.Hot
 	}

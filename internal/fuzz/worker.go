@@ -25,6 +25,8 @@ type worker struct {
 	havoc    *mutate.Havoc
 	solver   mutate.Solver
 	budget   budget
+	// knowsHints says that the dictionary has the heading's constants.
+	knowsHints bool
 	// synced is how much of the corpus's coverage the executor knows.
 	synced int
 	batch  execute.Batch
@@ -59,6 +61,7 @@ func (w *worker) fuzz() error {
 			return err
 		}
 		w.warnOfLateLibrary()
+		w.learnHints()
 		w.visit = w.corpus.Next(&w.rand)
 		err := w.visitEntry()
 		if w.corpus.Done(w.visit); err != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"github.com/memward/memward/internal/finding"
 	"github.com/memward/memward/internal/guard/proof"
 	"github.com/memward/memward/internal/ir"
 	"github.com/memward/memward/internal/llvm"
@@ -14,6 +15,8 @@ import (
 type Options struct {
 	// Verdicts, if set, makes the build guided.
 	Verdicts Verdicts
+	// HasFailed, which may be nil, tells the places at which a run has crashed or leaked. Their checks always stay.
+	HasFailed func(finding.Location) bool
 	// Profile may be nil. Budget is the share of the profiled work that checks may add, or 0.
 	Profile *Profile
 	Budget  float64
@@ -107,6 +110,8 @@ func (u *unit) prove(f *function) {
 	for i, s := range f.sites {
 		outcome := plan.Outcomes[i]
 		switch s.Reason = outcome.Reason; {
+		case s.hasFailed:
+			s.Mode, s.Reason, s.Why = Full, "", "a run has failed here"
 		case s.Reason != "":
 			s.Mode, s.Why = None, u.explain(f, outcome)
 		case !s.Optional:

@@ -27,7 +27,7 @@ func (u *unit) chooseModes(f *function, coldest int64) {
 		switch {
 		case s.Reason == proof.InBounds, s.Reason == proof.Hoisted, s.Reason == proof.Ranged: // cheaper than a counter
 			continue
-		case s.Verdict == finding.Suspect, runs >= 0 && runs <= coldest:
+		case s.hasFailed, s.Verdict == finding.Suspect, runs >= 0 && runs <= coldest:
 			continue
 		case s.Verdict != finding.Clean:
 			s.Mode, s.Why = Sampled, "the scan did not follow every path to it, or does not know its object"

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,7 +20,8 @@ type site struct {
 	number int
 	call   llvm.Instruction
 	// sound says that a sound build keeps it.
-	sound bool
+	sound     bool
+	hasFailed bool
 }
 
 const recoverSuffix = "_noabort"
@@ -48,10 +50,15 @@ func (u *unit) findSites(f *function) {
 		if check, ok := checkAt(f.Function, id); ok {
 			record := &Site{Location: u.locate(f.Instrs[id].Pos), Bytes: check.Size, Writes: check.Write, Mode: Full}
 			record.Function = f.SourceName
-			f.sites = append(f.sites, &site{Check: check, Site: record, number: len(u.ledger.Sites), call: f.body.At(id)})
+			f.sites = append(f.sites, &site{Check: check, Site: record, number: len(u.ledger.Sites), call: f.body.At(id), hasFailed: u.hasFailed(f, id, record.Location)})
 			u.ledger.Sites = append(u.ledger.Sites, record)
 		}
 	}
+}
+
+// hasFailed also asks about the calls that an access was inlined through, since a report blames the user's own line.
+func (u *unit) hasFailed(f *function, id int32, at finding.Location) bool {
+	return u.HasFailed != nil && (u.HasFailed(at) || slices.ContainsFunc(f.body.InlinedAt(id), func(call ir.Pos) bool { return u.HasFailed(u.locate(call)) }))
 }
 
 func (u *unit) locate(pos ir.Pos) finding.Location {

@@ -188,7 +188,7 @@ func (d *decoder) module() *Module {
 
 func (d *decoder) sourceType() Type {
 	return Type{
-		Kind: TypeKind(d.atMost(uint64(FunctionType))), Name: d.string(), Size: d.int(), Elem: d.typeID(), Reference: d.bool(),
+		Kind: TypeKind(d.atMost(uint64(FunctionType))), Name: d.string(), Size: d.int(), Elem: d.typeID(), Reference: d.bool(), Untagged: d.bool(),
 		Fields: decodeList(d, func() Field { return Field{Name: d.string(), Offset: d.int(), Type: d.typeID()} }),
 	}
 }

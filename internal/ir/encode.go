@@ -7,7 +7,7 @@ import (
 
 // FormatVersion changes whenever the encoding does, or what a file is read as.
 // It belongs in the key of any cache of encoded modules.
-const FormatVersion = 2
+const FormatVersion = 3
 
 // An encoded module is the magic, the version, the body, and the body's CRC-32.
 // The body is varints. A string or Member is written out where it first
@@ -152,6 +152,7 @@ func (e *encoder) sourceType(t Type) {
 	e.int(t.Size)
 	e.typeID(t.Elem)
 	e.bool(t.Reference)
+	e.bool(t.Untagged)
 	encodeList(e, t.Fields, func(f Field) {
 		e.string(f.Name)
 		e.int(f.Offset)

@@ -28,6 +28,8 @@ type Type struct {
 	Elem TypeID
 	// Reference marks a pointer that is a C++ reference.
 	Reference bool
+	// Untagged marks a struct or union whose name is a typedef's.
+	Untagged bool
 	// Fields leaves out what has no byte offset: bit-fields and virtual bases.
 	Fields []Field
 }

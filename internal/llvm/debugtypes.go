@@ -73,7 +73,7 @@ func (d *debugReader) readDerived(node ref) {
 		id := d.baseType(node)
 		d.types[node] = id
 		if t := &d.out.Types[id]; t.Name == "" && (t.Kind == ir.StructType || t.Kind == ir.UnionType) {
-			t.Name = d.DITypeGetName.text(node)
+			t.Name, t.Untagged = d.DITypeGetName.text(node), true
 		}
 	}
 }

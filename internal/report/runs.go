@@ -19,9 +19,7 @@ func (p page) sightings(f finding.Finding) {
 		case evidence.Count > 0:
 			p.line("  %s", p.paint(bold, describeSighting(evidence)))
 		}
-		if evidence.Input != "" {
-			p.line("  input: %s", Printable(evidence.Input))
-		}
+		p.proof(evidence)
 		if evidence.Crash != nil {
 			p.crash(*evidence.Crash, evidence.Input != "")
 		}
@@ -44,7 +42,12 @@ func describeSighting(evidence finding.Evidence) string {
 	if evidence.Bytes > 0 {
 		amount = Count(int(evidence.Bytes), "byte") + " in " + Count(int(evidence.Count), "block")
 	}
-	if evidence.Crash != nil && evidence.Input == "" {
+	switch {
+	case evidence.Driver != "":
+		return "confirmed by a generated call"
+	case evidence.Flaky:
+		return fmt.Sprintf("seen by %s in '%s' (%s), but not proven", evidence.Tool, evidence.Command, amount)
+	case evidence.Crash != nil && evidence.Input == "":
 		return fmt.Sprintf("confirmed by %s (%s)", evidence.Tool, amount)
 	}
 	return fmt.Sprintf("confirmed by %s in '%s' (%s)", evidence.Tool, evidence.Command, amount)

@@ -22,8 +22,8 @@ const (
 
 // page is text being written. Its writer keeps the first error for Flush.
 type page struct {
-	out    *bufio.Writer
-	colour bool
+	out             *bufio.Writer
+	colour, verbose bool
 }
 
 func (p page) line(format string, args ...any) { fmt.Fprintf(p.out, format+"\n", args...) }
@@ -36,9 +36,14 @@ func (p page) paint(s style, text string) string {
 }
 
 func writeText(w io.Writer, r finding.Report, o Options) error {
-	p := page{bufio.NewWriter(w), o.Colour}
-	for _, f := range r.Findings {
-		if f.Explanation == nil {
+	p := page{bufio.NewWriter(w), o.Colour, o.Verbose}
+	// Only the report of triage explain has a batch and nothing else.
+	explains := len(r.Stats.Runs) == 1 && r.Stats.Runs[0].Triaging != nil && !scanned(r.Stats)
+	for i, f := range r.Findings {
+		if r.Stats.Stages != nil {
+			p.heading(r.Findings, i)
+		}
+		if f.Explanation == nil || !explains {
 			p.finding(f)
 			continue
 		}
@@ -46,7 +51,9 @@ func writeText(w io.Writer, r finding.Report, o Options) error {
 		if !o.Verbose {
 			f.Trace = nil
 		}
-		p.finding(f)
+		brief := f
+		brief.Causes = nil
+		p.finding(brief)
 		p.explanation(f, o.Verbose)
 	}
 	if runs := r.Stats.Runs; len(runs) == 1 && runs[0].Watching != nil {
@@ -66,6 +73,7 @@ func writeText(w io.Writer, r finding.Report, o Options) error {
 			p.line("%d of %s reached; %s", r.Stats.BlocksReached, Count(r.Stats.Blocks, "block"), Count(r.Stats.SolverQueries, "solver call"))
 		}
 	}
+	p.unfinished(r.Stats.Stages)
 	p.summary(len(r.Findings), r.Stats)
 	return p.out.Flush()
 }
@@ -108,6 +116,7 @@ func (p page) finding(f finding.Finding) {
 	for _, past := range f.Similar {
 		p.precedent("    ", past)
 	}
+	p.outcome(f)
 	p.line("")
 }
 
@@ -212,7 +221,13 @@ func (p page) summary(findings int, stats finding.Stats) {
 			Count(stats.Files.Analysed, "file"), stats.Files.Skipped,
 			Count(stats.Functions.Analysed, "function"), stats.Functions.Skipped, stats.Functions.CutShort)
 	}
-	if len(stats.Runs) > 0 {
+	if stats.Stages != nil {
+		for _, run := range stats.Runs {
+			if run.Fuzzing != nil {
+				total += "; " + Printable(describeFuzzing(run.Command, *run.Fuzzing))
+			}
+		}
+	} else if len(stats.Runs) > 0 {
 		total += "; " + Printable(describeRuns(stats.Runs))
 	}
 	p.line("%s", total)

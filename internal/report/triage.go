@@ -65,7 +65,7 @@ func WriteMatches(w io.Writer, matches []Match, o Options) error {
 	if o.Format == "json" {
 		return WriteData(w, "crashes", matches)
 	}
-	p := page{bufio.NewWriter(w), o.Colour}
+	p := page{out: bufio.NewWriter(w), colour: o.Colour}
 	for _, m := range matches {
 		p.line("%s\n", p.paint(bold, m.Title))
 		if len(m.Similar) == 0 {

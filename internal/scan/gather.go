@@ -6,6 +6,7 @@ import (
 
 	"github.com/memward/memward/internal/finding"
 	"github.com/memward/memward/internal/ir"
+	"github.com/memward/memward/internal/scan/driver"
 	"github.com/memward/memward/internal/scan/exec"
 	"github.com/memward/memward/internal/scan/narrate"
 	"github.com/memward/memward/internal/scan/summary"
@@ -13,7 +14,12 @@ import (
 
 // gather puts the functions' results together.
 func (s *scanner) gather() *Result {
-	result := &Result{Findings: s.findings()}
+	result := &Result{Flow: s.Flow}
+	for _, told := range s.findings() {
+		if result.Findings = append(result.Findings, told.Finding); s.Calls {
+			result.Calls = append(result.Calls, driver.For(s.Program, told.report))
+		}
+	}
 	for _, t := range s.tasks {
 		result.count(t)
 	}
@@ -99,14 +105,20 @@ func (s *scanner) standing() []*exec.Report {
 	return standing
 }
 
-func (s *scanner) findings() []finding.Finding {
+// telling is a finding with the report that it tells.
+type telling struct {
+	finding.Finding
+	report *exec.Report
+}
+
+func (s *scanner) findings() []telling {
 	// The same source can be in the program several times: a header's function, or a file built twice.
 	type sameBug struct {
 		kind      finding.Kind
 		at, cause finding.Location
 	}
 	told := map[sameBug]bool{}
-	var findings []finding.Finding
+	var findings []telling
 	for _, report := range s.standing() {
 		f, inUserCode := narrate.Finding(&s.Setting, report)
 		key := sameBug{kind: f.Kind, at: f.Location}
@@ -115,10 +127,10 @@ func (s *scanner) findings() []finding.Finding {
 		}
 		if inUserCode && !told[key] {
 			told[key] = true
-			findings = append(findings, f)
+			findings = append(findings, telling{f, report})
 		}
 	}
-	slices.SortStableFunc(findings, func(a, b finding.Finding) int {
+	slices.SortStableFunc(findings, func(a, b telling) int {
 		return cmp.Or(a.Location.Compare(b.Location), cmp.Compare(a.Kind, b.Kind))
 	})
 	return findings

@@ -1,6 +1,10 @@
 package scan
 
-import "github.com/memward/memward/internal/finding"
+import (
+	"github.com/memward/memward/internal/finding"
+	"github.com/memward/memward/internal/flow"
+	"github.com/memward/memward/internal/scan/driver"
+)
 
 // Options says how to analyse a program.
 type Options struct {
@@ -19,6 +23,8 @@ type Options struct {
 	MemoryLimit int64
 	// Suspects asks for Result.Suspects.
 	Suspects bool
+	// Calls asks for Result.Calls.
+	Calls bool
 	// Specs names the functions whose inferred conditions are wanted in Result.Specs.
 	Specs []string
 	// Declared are the user's own allocators and ownership rules.
@@ -53,6 +59,10 @@ type Declaration struct {
 // Result is what a scan found, and how complete it was. Paths are absolute and ids are empty.
 type Result struct {
 	Findings []finding.Finding
+	// Calls has one for each finding.
+	Calls []*driver.Call
+	// Flow is what holds of the program on all paths.
+	Flow     *flow.Program
 	Suspects []finding.Access
 	// Verdicts covers every access of the user's code.
 	Verdicts finding.Verdicts

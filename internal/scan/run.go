@@ -49,7 +49,8 @@ type scanner struct {
 	memory *gauge
 }
 
-// Run analyses a program. It fails only if ctx ends; a function that cannot be analysed is skipped.
+// Run analyses a program. A function that cannot be analysed is skipped. It fails only if ctx ends, and then the result
+// has nothing but the Archive.
 func Run(ctx context.Context, program *ir.Program, options Options) (*Result, error) {
 	s := newScanner(program, options)
 	if options.MemoryLimit > 0 {
@@ -64,14 +65,14 @@ func Run(ctx context.Context, program *ir.Program, options Options) (*Result, er
 	// A call that closes a cycle had no summary to use. Now it has, and its function is looked at once more.
 	s.finished = true
 	s.work(ctx, slices.DeleteFunc(slices.Clone(s.tasks), func(t *task) bool { return !t.wanting }), func(*task) []*task { return nil })
-	if err := ctx.Err(); err != nil {
-		return nil, err
+	result, err := &Result{}, ctx.Err()
+	if err == nil {
+		result = s.gather()
 	}
-	result := s.gather()
 	if s.store != nil {
 		result.Archive = s.store.Archive()
 	}
-	return result, nil
+	return result, err
 }
 
 // work analyses the tasks in parallel, each when those that it needs are done.

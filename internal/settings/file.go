@@ -64,6 +64,10 @@ func (s *Settings) apply(document map[string]any) *keyError {
 			if fault := s.declare(document[key]); fault != nil {
 				return fault
 			}
+		case "target":
+			if fault := s.addTargets(document[key]); fault != nil {
+				return fault
+			}
 		default:
 			if err := s.setKey(key, document[key]); err != nil {
 				return &keyError{key, err}
@@ -74,7 +78,7 @@ func (s *Settings) apply(document map[string]any) *keyError {
 }
 
 func (s *Settings) setKey(key string, raw any) error {
-	known := []string{"version", "function"}
+	known := []string{"version", "function", "target"}
 	for _, option := range Options() {
 		switch {
 		case option.Name == key && option.userOnly:

@@ -41,6 +41,7 @@ type Settings struct {
 	Jobs            int
 	UncheckedMalloc bool
 	Functions       []Function
+	Targets         []Target
 	Loops           int
 	Search          string
 	// MemoryLimit is in bytes; 0 means none.

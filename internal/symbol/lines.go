@@ -15,6 +15,7 @@ type Row struct {
 	Address uint64
 	File    string
 	Line    int
+	column  int32
 	// isStatement is false for a stray instruction that the compiler has moved away from its line.
 	isStatement bool
 }
@@ -41,7 +42,7 @@ func (t LineTable) firstFrom(address uint64) int {
 	return at
 }
 
-// Lines gives the file and line of each address of a module. For many addresses it is far quicker than a [Symbolizer].
+// Lines gives the file, line and column of each address of a module. For many addresses it is far quicker than a [Symbolizer].
 // What the module's debug information does not tell is left empty.
 func Lines(module string, addresses []uint32) []finding.Location {
 	rows, places := ReadLineTable(module), make([]finding.Location, len(addresses))
@@ -52,7 +53,7 @@ func Lines(module string, addresses []uint32) []finding.Location {
 			at++
 		}
 		if at >= 0 {
-			places[i] = finding.Location{File: rows[at].File, Line: rows[at].Line}
+			places[i] = finding.Location{File: rows[at].File, Line: rows[at].Line, Column: int(rows[at].column)}
 		}
 	}
 	return places
@@ -106,7 +107,7 @@ func appendRows(rows []Row, lines *dwarf.LineReader, dir string) []Row {
 				paths[entry.File] = filepath.Join(dir, entry.File.Name)
 			}
 		}
-		rows = append(rows, Row{entry.Address, paths[entry.File], entry.Line, entry.IsStmt})
+		rows = append(rows, Row{entry.Address, paths[entry.File], entry.Line, int32(entry.Column), entry.IsStmt})
 	}
 	return rows
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -18,6 +19,11 @@ const relayEvery = 100 * time.Millisecond
 // Program is a command to run with this process's input, output and terminal.
 type Program struct {
 	Args []string
+	// Dir is empty for this process's own, and Variables are added to its environment.
+	Dir       string
+	Variables []string
+	// Output, if set, takes all that it prints, and it then has no input.
+	Output *os.File
 	// Options are ASan's. The user's own ASAN_OPTIONS override them.
 	Options []Option
 	// Signals are those that this process receives, from [Signals]. They are passed on.
@@ -48,7 +54,8 @@ func Run(p Program) (Result, error) {
 	defer logs.remove()
 
 	symbolizer := FindSymbolizer(os.Getenv)
-	result, err := attend(p.Args, sanitizerEnvironment(os.Getenv, p.Options, logs.prefix(), symbolizer), p.Signals, logs.poll)
+	p.Variables = slices.Concat(p.Variables, sanitizerEnvironment(os.Getenv, p.Options, logs.prefix(), symbolizer))
+	result, err := attend(p, logs.poll)
 	if err == nil {
 		result.Logs, result.HasSymbolizer = logs.finish(), symbolizer != ""
 	}
@@ -57,15 +64,19 @@ func Run(p Program) (Result, error) {
 
 // Pass is Run with some more variables, and no interest in sanitizers.
 func Pass(args, variables []string, signals <-chan os.Signal) (exitCode int, err error) {
-	result, err := attend(args, variables, signals, func() {})
+	result, err := attend(Program{Args: args, Variables: variables, Signals: signals}, func() {})
 	return result.ExitCode, err
 }
 
 // attend runs a command, passes signals on, and calls poll now and then.
-func attend(args, variables []string, signals <-chan os.Signal, poll func()) (Result, error) {
+func attend(p Program, poll func()) (Result, error) {
+	args := p.Args
 	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-	cmd.Env = append(os.Environ(), variables...)
+	cmd.Dir, cmd.Env = p.Dir, append(os.Environ(), p.Variables...)
+	if cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr; p.Output != nil {
+		// A group of its own lets a signal reach what a shell has started.
+		cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = nil, p.Output, p.Output, &syscall.SysProcAttr{Setpgid: true}
+	}
 	if err := cmd.Start(); err != nil {
 		return Result{}, ExplainStart(args[0], err)
 	}
@@ -78,9 +89,12 @@ func attend(args, variables []string, signals <-chan os.Signal, poll func()) (Re
 		select {
 		case <-ticker.C:
 			poll()
-		case received := <-signals:
-			interrupted = true
-			Forward(received, cmd.Process)
+		case received := <-p.Signals:
+			if interrupted = true; p.Output == nil {
+				Forward(received, cmd.Process)
+			} else {
+				_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // it may have ended
+			}
 		case err := <-ended:
 			if cmd.ProcessState == nil {
 				return Result{}, fmt.Errorf("cannot wait for %s: %w", args[0], err)

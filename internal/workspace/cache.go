@@ -134,6 +134,13 @@ func hashOf(data []byte) string {
 
 // Peek returns what a workspace has under key, or nil. It neither creates the workspace nor changes it.
 func Peek(ctx context.Context, dir string, key Key) []byte {
+	return peek(dir, func(w *Workspace) []byte {
+		data, _ := w.Get(ctx, key)
+		return data
+	})
+}
+
+func peek(dir string, read func(*Workspace) []byte) []byte {
 	if !Exists(dir) {
 		return nil
 	}
@@ -142,6 +149,5 @@ func Peek(ctx context.Context, dir string, key Key) []byte {
 		return nil
 	}
 	defer db.Close()
-	data, _ := (&Workspace{dir: dir, db: db}).Get(ctx, key)
-	return data
+	return read(&Workspace{dir: dir, db: db})
 }

@@ -21,3 +21,11 @@ func (w *Workspace) Record(ctx context.Context, name string) ([]byte, error) {
 	}
 	return value, w.explain(err)
 }
+
+// PeekRecord is [Peek] for a record.
+func PeekRecord(ctx context.Context, dir, name string) []byte {
+	return peek(dir, func(w *Workspace) []byte {
+		value, _ := w.Record(ctx, name) // what cannot be read is not there
+		return value
+	})
+}

@@ -106,3 +106,18 @@ func (w *Workspace) MakePrivate() error {
 	}
 	return nil
 }
+
+// Folder makes one of the folders of the workspace in dir, which git ignores, and gives its path.
+func Folder(dir, name string) (string, error) {
+	path := filepath.Join(dir, name)
+	err := os.MkdirAll(path, 0o777)
+	if ignore := filepath.Join(path, ".gitignore"); err == nil {
+		if _, err = os.Lstat(ignore); errors.Is(err, fs.ErrNotExist) {
+			err = atomicfile.Write(ignore, []byte("*\n"))
+		}
+	}
+	return path, (&Workspace{dir: dir}).explain(err)
+}
+
+// CacheFolder holds the files of the cache of the workspace in dir.
+func CacheFolder(dir string) string { return filepath.Join(dir, blobsName) }

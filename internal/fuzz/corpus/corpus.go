@@ -61,12 +61,16 @@ type Corpus struct {
 	reached   []int32
 	hits      []uint32
 	champions []*Entry
+	// pioneers has, for each edge, the entries that first ran it so many times.
+	pioneers map[int][]*Entry
+	lures    lures
 	schedule
 }
 
 // New makes a corpus for edges with numbers below mapSize.
 func New(mapSize int, order Order, energy Energy) *Corpus {
-	return &Corpus{order: order, energy: energy, seen: make([]byte, mapSize), hits: make([]uint32, mapSize), champions: make([]*Entry, mapSize)}
+	return &Corpus{order: order, energy: energy, seen: make([]byte, mapSize), hits: make([]uint32, mapSize), champions: make([]*Entry, mapSize),
+		pioneers: map[int][]*Entry{}}
 }
 
 // Add gives an input's entry, or nil if it has no new feature and need not be kept. name is called before others see the entry.
@@ -89,6 +93,7 @@ func (c *Corpus) Add(input []byte, r execute.Result, keep bool, name func(*Entry
 			c.reached = append(c.reached, int32(f.Edge()))
 		}
 		c.seen[f.Edge()] |= f.Class()
+		c.pioneers[f.Edge()] = append(c.pioneers[f.Edge()], e)
 	}
 	c.log, c.entries = append(c.log, novel...), append(c.entries, e)
 	c.challenge(e, r.Features)

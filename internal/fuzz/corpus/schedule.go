@@ -58,6 +58,8 @@ type Visit struct {
 	// Shared says that another worker has the entry, so its Progress must be left alone.
 	Shared bool
 	Others [][]byte
+	// Hints is set if a lure has chosen it.
+	Hints *mutate.Hints
 }
 
 // Next starts a visit, which Done ends. The corpus must not be empty.
@@ -68,14 +70,18 @@ func (c *Corpus) Next(r *mutate.Rand) Visit {
 		c.review()
 		c.nextReview = now.Add(100 * time.Since(now))
 	}
-	var e *Entry
-	if c.order == Heuristic {
+	e, hints := c.lured(r)
+	switch {
+	case e != nil:
+	case c.order == Heuristic:
 		e = c.draw(r)
-	} else {
+	default:
 		e = c.nextInCycle()
 	}
-	v := Visit{Entry: e, Data: e.data, Cost: e.time, Energy: visitTime, Favoured: e.led > 0, Shared: e.taken}
-	if c.energy == CoverageBased {
+	v := Visit{Entry: e, Data: e.data, Cost: e.time, Energy: visitTime, Favoured: e.led > 0, Shared: e.taken, Hints: hints}
+	if hints != nil {
+		v.Energy, v.Favoured = visitTime*3/2, true
+	} else if c.energy == CoverageBased {
 		v.Energy = time.Duration(float64(visitTime) * min(max(math.Pow(e.rarity/c.usualRarity, 0.25), 0.4), 3))
 	}
 	for range 16 {

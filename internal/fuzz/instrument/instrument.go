@@ -29,10 +29,13 @@ func Runtime(library bool) string {
 // Flags go after the user's own. They reach past the driver, which would link a sanitizer's runtime for coverage.
 // Link-time optimisation would put counters behind the runtime's padding.
 func Flags() []string {
-	return strings.Fields(`-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION -fno-sanitize=fuzzer,fuzzer-no-link -fno-lto
+	return strings.Fields(`-fno-sanitize=fuzzer,fuzzer-no-link -fno-lto
 		-Xclang -fsanitize-coverage-type=3 -Xclang -fsanitize-coverage-inline-8bit-counters
 		-Xclang -fsanitize-coverage-pc-table -Xclang -fsanitize-coverage-trace-cmp`)
 }
+
+// Macro is the flag by which code knows that it is built for fuzzing.
+const Macro = "-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION"
 
 // Exports is the linker's flag that lets libraries loaded at run time find the runtime.
 const Exports = "-Wl,--export-dynamic-symbol=__sanitizer_cov_*,--export-dynamic-symbol=" + tracing

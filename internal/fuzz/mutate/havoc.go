@@ -12,6 +12,8 @@ type Parent struct {
 	Hot []int32
 	// Others are inputs to splice with.
 	Others [][]byte
+	// Hints is nil unless it was chosen for being near a suspect.
+	Hints *Hints
 }
 
 // Recipe tells how a mutant was made.
@@ -70,7 +72,12 @@ func (h *Havoc) Next() ([]byte, Recipe) {
 	recipe := Recipe{depth: uint8(depths.choose(h.Rand))}
 	h.data = append(h.data[:0], h.parent.Data...)
 	// More changes than a short input has bytes leave nothing of it.
-	for range min(1<<recipe.depth, 2+len(h.data)/2) {
+	changes := min(1<<recipe.depth, 2+len(h.data)/2)
+	if h.parent.Hints != nil && len(h.data) > 0 && h.Rand.OneIn(3) {
+		h.followHint()
+		changes = h.Rand.Below(2)
+	}
+	for range changes {
 		choice := kinds.choose(h.Rand)
 		if len(h.data) == 0 {
 			insertBytes(h)

@@ -34,7 +34,7 @@ func TestDigestsKnowEveryField(t *testing.T) {
 		fields int
 	}{
 		{ir.Instr{}, 21}, {ir.Function{}, 11}, {ir.Param{}, 5}, {ir.Global{}, 9}, {ir.Member{}, 6}, {ir.Value{}, 4},
-		{ir.Module{}, 9}, {ir.Type{}, 6}, {flow.Effects{}, 8},
+		{ir.Module{}, 9}, {ir.Type{}, 7}, {flow.Effects{}, 8},
 	} {
 		if of := reflect.TypeOf(c.value); of.NumField() != c.fields {
 			t.Errorf("%v has %d fields, not %d: cover the new ones in index.go or body.go", of, of.NumField(), c.fields)

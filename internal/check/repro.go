@@ -1,0 +1,279 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/memward/memward/internal/finding"
+	"github.com/memward/memward/internal/fuzz"
+	"github.com/memward/memward/internal/fuzz/diagnose"
+	"github.com/memward/memward/internal/fuzz/folder"
+	"github.com/memward/memward/internal/mirror"
+)
+
+// Standing is what a proof shows now.
+type Standing string
+
+// The standings.
+const (
+	StillThere Standing = "is still there"
+	CameBack   Standing = "has come back"
+	Fixed      Standing = "is fixed"
+	// Hidden is a proof that now stops at another error.
+	Hidden Standing = "cannot be judged: its proof now stops at another error"
+)
+
+// Repro runs proofs again, on the code as it is now.
+type Repro struct {
+	Execution
+	// Names are as for [Confirm]. With none, every proof is run.
+	Names []string
+	Began func(what string)
+	// Judged is given each bug as it was last seen.
+	Judged func(f finding.Finding, s Standing)
+}
+
+// repro is a Repro in progress.
+type repro struct {
+	Repro
+	copy      *mirror.Mirror
+	built     mirror.Build
+	assembler *assembler
+}
+
+// Run gives the errors that the proofs show.
+func (job Repro) Run(ctx context.Context) (report finding.Report, err error) {
+	r := &repro{Repro: job}
+	r.Settings = warnedOfBaseline(r.Settings, r.Observer)
+	defer r.close()
+	proofs, err := r.chosen(ctx)
+	if err != nil {
+		return report, err
+	}
+	slices.SortStableFunc(proofs, func(a, b proof) int { return cmp.Compare(a.Build, b.Build) })
+	report = emptyOutcome().Report
+	for _, p := range proofs {
+		shown, err := r.judge(ctx, p)
+		if err = cmp.Or(ctx.Err(), err); err != nil {
+			return finding.Report{}, fmt.Errorf("cannot run the proof of %s: %w", p.Finding.ID, err)
+		}
+		for _, f := range shown {
+			if !slices.ContainsFunc(report.Findings, func(other finding.Finding) bool { return other.ID == f.ID }) {
+				report.Findings = append(report.Findings, f)
+			}
+		}
+	}
+	report.Stats.Runs = []finding.Run{{Command: "repro", Reports: len(report.Findings)}}
+	return report, nil
+}
+
+func (r *repro) close() {
+	if r.copy != nil {
+		r.copy.Close()
+	}
+	if r.assembler != nil {
+		r.assembler.close()
+	}
+}
+
+func (r *repro) chosen(ctx context.Context) (proofs []proof, err error) {
+	entries, _ := os.ReadDir(filepath.Join(r.Settings.Workspace, proofFolder)) // then there are none
+	var proved []finding.Finding
+	for _, entry := range entries {
+		if p, err := readProof(r.Settings, entry.Name()); err == nil {
+			proofs, proved = append(proofs, p), append(proved, p.Finding)
+		} else if entry.IsDir() && !errors.Is(err, fs.ErrNotExist) {
+			r.Observer.Warn(err.Error())
+		}
+	}
+	if len(r.Names) == 0 && proofs == nil {
+		return nil, fmt.Errorf("there are no proofs in %s\n  Find some with: memward check", r.Settings.Workspace)
+	} else if len(r.Names) == 0 {
+		return proofs, nil
+	}
+	var chosen []proof
+	for _, name := range r.Names {
+		named, err := choose(proved, []string{name}, r.Dir)
+		if errors.Is(err, errNoSuchFinding) {
+			if latest, failure := Latest(ctx, r.Settings, r.Observer, ""); failure == nil {
+				named, err = choose(latest.Findings, []string{name}, r.Dir)
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+		for _, f := range named {
+			at := slices.IndexFunc(proofs, func(p proof) bool { return p.Finding.ID == f.ID })
+			if at < 0 {
+				return nil, fmt.Errorf("%s is %s, and has no proof that can be run\n  Look for one with 'memward confirm %[1]s' or 'memward check'", f.ID, f.Status)
+			}
+			chosen = append(chosen, proofs[at])
+		}
+	}
+	return chosen, nil
+}
+
+// judge runs a proof, and brings the stored runs up to date.
+func (r *repro) judge(ctx context.Context, p proof) ([]finding.Finding, error) {
+	v, err := r.newVerdict()
+	if err != nil {
+		return nil, err
+	}
+	seen, err := r.rerun(ctx, p, v)
+	if err != nil {
+		return nil, err
+	}
+	old, standing := p.Finding, StillThere
+	// Lines move as a bug is mended, so it is known by its function.
+	isOld := func(f finding.Finding) bool {
+		return f.Kind.Family() == old.Kind.Family() && f.Location.Function == old.Location.Function && filepath.Base(f.Location.File) == filepath.Base(old.Location.File)
+	}
+	same := slices.IndexFunc(seen, func(f finding.Finding) bool {
+		return isOld(f) && v.files.file(f.Location.File).Text(f.Location.Line) == old.SourceLine
+	})
+	if same < 0 {
+		same = slices.IndexFunc(seen, isOld)
+	}
+	// Leaks are reported at the end, so they hide nothing. Nor does one test's error hide another's.
+	other := slices.IndexFunc(seen, func(f finding.Finding) bool { return f.Kind != finding.Leak && p.Script == "" })
+	switch {
+	case same >= 0 && p.IsFixed:
+		standing = CameBack
+	case same >= 0:
+	case other >= 0:
+		standing = Hidden
+	default:
+		standing = Fixed
+	}
+	r.Judged(old, standing)
+	if p.IsFixed = standing == Fixed || standing == Hidden && p.IsFixed; standing == Fixed {
+		return nil, errors.Join(p.write(r.Settings), forget(ctx, r.Execution, func(s sighting) bool {
+			return isOld(s.Finding) && s.Finding.SourceLine == old.SourceLine
+		}))
+	}
+	f := seen[max(same, 0)]
+	if same < 0 {
+		f = seen[other]
+	}
+	was, now := old.Evidence[0], &f.Evidence[0]
+	if now.Tool, now.Driver, now.Note, now.Reproduce = was.Tool, was.Driver, was.Note, was.Reproduce; p.Limits != nil {
+		now.Input = cmp.Or(presentOnly(was.Input), filepath.Join(proofDir(r.Settings, old.ID), proofInput))
+	}
+	if f.Location == old.Location {
+		f.Causes, f.Explanation = old.Causes, old.Explanation
+	}
+	v.latest = commandRuns{Key: p.Key, Latest: p.Run, Sightings: []sighting{sightingOf(f, p.Run.Command, v.files)}}
+	// An accepted bug is still there.
+	v.accepted = nil
+	report, err := v.conclude(ctx, false)
+	if len(report.Findings) == 0 {
+		report.Findings = []finding.Finding{v.latest.Sightings[0].Finding}
+		report.Findings[0].ID = old.ID
+	}
+	return report.Findings, errors.Join(err, p.write(r.Settings))
+}
+
+func presentOnly(path string) string {
+	if gone(path) {
+		return ""
+	}
+	return path
+}
+
+// rerun gives what a proof shows.
+func (r *repro) rerun(ctx context.Context, p proof, v *verdict) (seen []finding.Finding, err error) {
+	if p.Build != "" {
+		if err := r.build(ctx, p); err != nil {
+			return nil, err
+		}
+		v.files.mirrored = r.copy.Paths
+	}
+	if p.Recipe == nil && p.Limits == nil {
+		return r.command(ctx, p, v)
+	}
+	var runs [][]diagnose.Fault
+	if p.Recipe != nil {
+		runs, err = r.call(ctx, p)
+	} else {
+		t := fuzz.Target{Dir: v.files.mirrored.Into(p.Dir), Timeout: p.Limits.Timeout, MemoryLimit: p.Limits.Memory, Writable: p.Limits.Writable, Threads: 1, Warn: r.Observer.Warn}
+		if t.Args, err = programIn(v.files.mirrored, p.Dir, p.Args); err == nil {
+			r.Began("running " + folder.ShellWords(p.Args...))
+			runs, err = tryFile(ctx, t, filepath.Join(proofDir(r.Settings, p.Finding.ID), proofInput), callRepeats)
+		}
+	}
+	for _, fault := range slices.Concat(runs...) {
+		f := withoutFramesIn(fault.Report.WithPaths(v.sourcePath), p.Finding.Evidence[0].Driver).Finding()
+		f.Evidence[0].Report = shortened(fault.Text)
+		seen = append(seen, f)
+	}
+	return seen, err
+}
+
+func (r *repro) build(ctx context.Context, p proof) (err error) {
+	if r.copy == nil {
+		if r.copy, err = mirror.Open(r.Settings.Root, r.Settings.Workspace); err != nil {
+			return err
+		}
+	}
+	if r.built.Command == p.Build && r.built.Dir == p.BuildDir {
+		return nil
+	}
+	r.Began("building in a copy: " + p.Build)
+	if r.built, err = guardedBuild(ctx, r.Settings, p.Build, p.BuildDir); err == nil {
+		if p.IsPlain {
+			r.built.Variables = nil
+		}
+		_, err = buildLogged(ctx, r.copy, r.Settings, r.built, "build.log")
+	}
+	return err
+}
+
+func (r *repro) call(ctx context.Context, p proof) (runs [][]diagnose.Fault, err error) {
+	if r.assembler == nil {
+		if r.assembler, err = newAssembler(ctx, r.Settings); err != nil {
+			r.assembler = nil
+			return nil, err
+		}
+	}
+	r.Began("building and running " + pathFrom(r.Dir, p.Recipe.Driver.Source))
+	program, err := r.assembler.link(ctx, *p.Recipe, r.assembler.scratch)
+	if err != nil {
+		return nil, err
+	}
+	return r.assembler.try(ctx, []string{program}, filepath.Join(proofDir(r.Settings, p.Finding.ID), driverInput), 1, r.Observer)
+}
+
+// command runs the user's own, as run or check did.
+func (r *repro) command(ctx context.Context, p proof, v *verdict) (seen []finding.Finding, err error) {
+	log, err := createLog(r.Settings, "test.log")
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	var copied *mirror.Mirror
+	if p.Build != "" {
+		copied = r.copy
+	}
+	p.Script = cmp.Or(p.Script, folder.ShellWords(p.Args...))
+	r.Began("running " + p.Script)
+	result, err := runScript(ctx, copied, r.built, p.rerun, log)
+	if err != nil {
+		return nil, err
+	}
+	v.Args, v.rerun = []string{p.Script}, p.rerun
+	v.read(result)
+	for _, s := range v.latest.Sightings {
+		seen = append(seen, s.Finding)
+	}
+	// A command that fails may not have got as far as the bug.
+	if seen == nil && result.ExitCode != 0 {
+		return nil, fmt.Errorf("'%s' exited with %d, and no sanitizer said why\n  %s", p.Script, result.ExitCode, ending(log))
+	}
+	return seen, nil
+}
