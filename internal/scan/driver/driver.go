@@ -18,6 +18,7 @@ import (
 	"github.com/memward/memward/internal/scan/exec"
 	"github.com/memward/memward/internal/scan/expr"
 	"github.com/memward/memward/internal/scan/narrate"
+	"github.com/memward/memward/internal/scan/trace"
 )
 
 // Call is how to bring a finding about.
@@ -57,9 +58,10 @@ type writer struct {
 func For(program *ir.Program, report *exec.Report) *Call {
 	w := &writer{Call: &Call{Entry: report.Proc}, Report: report, program: program}
 	w.gatherSymbols()
-	if narrate.InSystemHeader(report.Proc) {
+	if report.Problem.Kind == finding.UninitializedRead {
+		w.refuse("AddressSanitizer does not see uninitialised reads")
+	} else if narrate.InSystemHeader(report.Proc) {
 		w.refuse("it starts in a system header")
-		return w.Call
 	}
 	w.passArguments()
 	w.setGlobals()
@@ -164,7 +166,7 @@ func (w *writer) chooseInputs() {
 	for _, symbol := range w.symbols {
 		value, isChosen := w.Model[symbol]
 		switch {
-		case symbol.Origin == expr.Block && isChosen && value == 0:
+		case symbol.Origin == expr.Block && isChosen && value == 0, symbol.Origin == expr.Choice && isAllocation(symbol.Site):
 			w.NeedsFailure = true
 		case symbol.Origin == expr.Input && !symbol.Pointer && isChosen:
 			w.Inputs = append(w.Inputs, fmt.Sprintln(value))
@@ -176,6 +178,13 @@ func (w *writer) chooseInputs() {
 	if slices.ContainsFunc(w.symbols, func(s *expr.Expr) bool { return s.Origin == expr.Input }) {
 		w.Inputs = append(w.Inputs[:min(len(w.Inputs), most)], strings.Repeat(strings.Repeat("a", 40)+"\n", 3))
 	}
+}
+
+func isAllocation(site trace.Site) bool {
+	if site.Proc == nil || site.Instr().Op != ir.Call || site.Instr().Args[0].Kind != ir.FunctionAddress {
+		return false
+	}
+	return slices.Contains(Wrapped(), site.Proc.Unit.Procs[site.Instr().Args[0].Index].Name)
 }
 
 // Numbers gives the integer arguments, which a run may replace after its first.
