@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	_ "embed"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"html/template"
 	"maps"
@@ -18,6 +20,25 @@ import (
 
 //go:embed coverage.html
 var coveragePage string
+
+const (
+	coverageName    = "coverage.json"
+	coverageVersion = 1
+)
+
+type coverageDocument struct {
+	Version int           `json:"version"`
+	Files   []CoveredFile `json:"files"`
+}
+
+// CoveredFile counts the edges that start in a source file.
+type CoveredFile struct {
+	Path    string `json:"path"`
+	Reached int    `json:"reached"`
+	All     int    `json:"all"`
+	// Lines has a line's number, its edges that were reached, and all its edges.
+	Lines [][3]int `json:"lines"`
+}
 
 // tally counts edges.
 type tally struct{ Reached, All int }
@@ -38,7 +59,7 @@ type sourceFile struct {
 	lines map[int]tally
 }
 
-// SaveCoverage writes coverage_report.html. places has where each edge starts, by the edge's number, as far as that is known.
+// SaveCoverage writes coverage_report.html and coverage.json. places has where each edge starts, by the edge's number, as far as that is known.
 func (f *Folder) SaveCoverage(s Stats, command string, places []finding.Location, seen []byte) error {
 	byPath := map[string]*sourceFile{}
 	for edge, place := range places {
@@ -62,7 +83,37 @@ func (f *Folder) SaveCoverage(s Stats, command string, places []finding.Location
 	if err := template.Must(template.New("").Parse(coveragePage)).Execute(&page, map[string]any{"Style": marked.Style(), "Command": command, "Stats": s, "Files": files}); err != nil {
 		return err
 	}
-	return f.write(page.Bytes(), "coverage_report.html")
+	return cmp.Or(f.write(page.Bytes(), "coverage_report.html"), f.write(coverageData(files), coverageName))
+}
+
+func coverageData(files []*sourceFile) []byte {
+	document := coverageDocument{Version: coverageVersion, Files: []CoveredFile{}}
+	for _, file := range files {
+		covered := CoveredFile{Path: file.path, Reached: file.Reached, All: file.All}
+		for _, line := range slices.Sorted(maps.Keys(file.lines)) {
+			covered.Lines = append(covered.Lines, [3]int{line, file.lines[line].Reached, file.lines[line].All})
+		}
+		document.Files = append(document.Files, covered)
+	}
+	data, _ := json.Marshal(document) // it holds only numbers and strings
+	return append(data, '\n')
+}
+
+// ReadCoverage gives the coverage that a folder has now, the file with most reached first.
+func ReadCoverage(folder string) ([]CoveredFile, error) {
+	data, err := readRegular(filepath.Join(folder, coverageName))
+	if err != nil {
+		return nil, err
+	}
+	return parseCoverage(data)
+}
+
+func parseCoverage(data []byte) ([]CoveredFile, error) {
+	var document coverageDocument
+	if json.Unmarshal(data, &document) != nil || document.Version != coverageVersion {
+		return nil, errors.New(coverageName + " is damaged, or from another version of memward\n  Fuzz again")
+	}
+	return slices.DeleteFunc(document.Files, func(file CoveredFile) bool { return file.All <= 0 || file.Lines == nil }), nil
 }
 
 // Source is the file's marked lines, or empty if it cannot be read.

@@ -2,6 +2,8 @@ package folder
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 )
 
@@ -68,4 +70,32 @@ func parsePlotData(text string) (history []sample) {
 		}
 	}
 	return history
+}
+
+// Moment is a point on a campaign's curves.
+type Moment struct {
+	Seconds    int     `json:"seconds"`
+	Edges      int     `json:"edges"`
+	Executions int64   `json:"executions"`
+	PerSecond  float64 `json:"per_second"`
+	Corpus     int     `json:"corpus"`
+	Crashes    int     `json:"crashes"`
+	Hangs      int     `json:"hangs"`
+}
+
+// ReadHistory gives the curves of a folder, which a run may be writing.
+func ReadHistory(folder string) (history []Moment, err error) {
+	data, err := readRegular(filepath.Join(folder, plotDataName))
+	for _, s := range parsePlotData(string(data)) {
+		history = append(history, Moment{s.second, s.edges, s.executions, s.rate, s.entries, s.crashes, s.hangs})
+	}
+	return history, err
+}
+
+// readRegular does not wait for a pipe.
+func readRegular(path string) ([]byte, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	}
+	return os.ReadFile(path)
 }
