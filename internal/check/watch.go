@@ -5,13 +5,18 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 
 	"github.com/memward/memward/internal/crash"
 	"github.com/memward/memward/internal/finding"
+	"github.com/memward/memward/internal/settings"
 	"github.com/memward/memward/internal/watch"
 	"github.com/memward/memward/internal/workspace"
 )
+
+// WatchDir is where watches keep their files.
+func WatchDir(s *settings.Settings) string { return filepath.Join(s.Workspace, "watch") }
 
 // Watch watches a service and stores its leaks, each as it is found. announce hears of each that counts, and again if
 // it is confirmed. The report's only run has the command's exit code. If the watch fails after it began, there is a report too.
@@ -34,6 +39,8 @@ func Watch(ctx context.Context, e Execution, o watch.Options, announce func(find
 		announce(report.Findings[at])
 		return report.Findings[at], true
 	}
+	// A watch that finds nothing leaves no workspace behind.
+	o.KeepsSeries = func() bool { return workspace.Exists(e.Settings.Workspace) }
 	outcome, failure := watch.Run(ctx, o)
 	if outcome.Subject == "" {
 		return finding.Report{}, failure

@@ -88,6 +88,8 @@ func (s *session) follow(ctx context.Context, c *capture.Capture, stop func()) (
 	stages.Go(func() { failure = c.Run(ctx, batches); close(batches) })
 	stages.Go(func() { s.scan(asking, c, scans, isIdle) })
 	stages.Go(func() { s.show(statuses) })
+	history := newRecorder(s)
+	stages.Go(history.run)
 	stages.Go(func() { r.run(asking) })
 	s.Say(fmt.Sprintf("watching %s, by %s", s.header.Subject, s.header.Way))
 
@@ -110,10 +112,12 @@ func (s *session) follow(ctx context.Context, c *capture.Capture, stop func()) (
 		if s.judge.Epochs > epochs && s.Show != nil && len(statuses) == 0 {
 			statuses <- s.status()
 		}
+		history.offer()
 	}
 	stopAsking()
 	close(scans)
 	close(statuses)
+	history.close()
 	close(r.jobs)
 	stages.Wait()
 	c.Detach()

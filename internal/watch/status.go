@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"slices"
 	"time"
 
 	"github.com/memward/memward/internal/crash"
@@ -26,13 +27,19 @@ type Status struct {
 type Row struct {
 	sites.Row
 	Calls crash.Stack
+	// SecondsToLimit is nil without a verdict and a limit.
+	SecondsToLimit *int64
 }
 
 func (s *session) status() Status {
 	status := Status{Header: s.header, Totals: s.judge.Totals, Elapsed: s.elapsed(), Watched: s.judge.Watched(), Leaks: len(s.judge.Verdicts)}
 	status.Wait = time.Duration(max(0, s.judge.EpochsNeeded()-s.judge.Epochs)) * s.header.Epoch
 	for _, row := range s.judge.Top(TopSites) {
-		status.Rows = append(status.Rows, Row{Row: row})
+		shown := Row{Row: row}
+		if at := slices.IndexFunc(s.judge.Verdicts, func(v *sites.Verdict) bool { return v.Site == row.Site }); at >= 0 {
+			shown.SecondsToLimit = Leak{Verdict: *s.judge.Verdicts[at]}.Growth().SecondsToLimit
+		}
+		status.Rows = append(status.Rows, shown)
 	}
 	return status
 }

@@ -50,6 +50,8 @@ type Options struct {
 	Found func(Leak, Outcome) (f finding.Finding, counts bool)
 	// Show, if set, is called after each epoch, or less often if it is slow.
 	Show func(Status)
+	// KeepsSeries, if set, says whether the top sites' history may be written under Dir by now.
+	KeepsSeries func() bool
 }
 
 // Outcome is what a watch has shown.
