@@ -2,8 +2,11 @@ package check
 
 import (
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/memward/memward/internal/baseline"
 	"github.com/memward/memward/internal/finding"
@@ -15,12 +18,23 @@ type Change struct{ Total, Added, Pruned int }
 
 // Accept brings the baseline up to date with the latest scan and runs. With pruneOnly, it adds nothing.
 func Accept(ctx context.Context, s *settings.Settings, observer Observer, pruneOnly bool) (Change, error) {
+	defer lockBaseline(s)()
 	o, accepted, err := recall(ctx, s, observer)
 	if err != nil {
 		return Change{}, err
 	}
 	entries, change := o.update(accepted, pruneOnly)
 	return change, baseline.Write(s.Baseline, entries)
+}
+
+// lockBaseline keeps other commands from changing the baseline. It locks the directory, since a write replaces the file.
+func lockBaseline(s *settings.Settings) (unlock func()) {
+	dir, err := os.Open(filepath.Dir(s.Baseline))
+	if err != nil {
+		return func() {} // the write will say why
+	}
+	_ = syscall.Flock(int(dir.Fd()), syscall.LOCK_EX) // some network file systems have no such lock
+	return func() { dir.Close() }
 }
 
 func (o *outcome) update(accepted []baseline.Entry, pruneOnly bool) (entries []baseline.Entry, change Change) {

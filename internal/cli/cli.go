@@ -82,7 +82,7 @@ func rootCommand(console *console) *cobra.Command {
 	root.SetFlagErrorFunc(explainFlag)
 	root.AddCommand(scanCommand(console), reviewCommand(console), compilerCommand(console, "cc", "C"), compilerCommand(console, "c++", "C++"),
 		guardCommand(console), runCommand(console), fuzzCommand(console), coverCommand(console), watchCommand(console),
-		triageCommand(console), reportCommand(console), baselineCommand(console), doctorCommand(), versionCommand())
+		triageCommand(console), reportCommand(console), serveCommand(console), baselineCommand(console), doctorCommand(), versionCommand())
 	return root
 }
 

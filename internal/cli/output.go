@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 
@@ -11,6 +12,8 @@ import (
 	"github.com/memward/memward/internal/finding"
 	"github.com/memward/memward/internal/report"
 	"github.com/memward/memward/internal/settings"
+	"github.com/memward/memward/internal/watch"
+	"github.com/memward/memward/internal/web"
 )
 
 // output is what the commands that report have in common.
@@ -20,6 +23,9 @@ type output struct {
 	verbose bool
 	// isPrivate says that the report has something from a dump.
 	isPrivate bool
+	// workspace and watches, if set, give HTML the generated calls and the memory of watched services.
+	workspace string
+	watches   func() []watch.Series
 }
 
 func addOutput(cmd *cobra.Command, console *console) *output {
@@ -38,7 +44,7 @@ func viewOptions(s *settings.Settings, dir string) report.Options {
 func (o *output) show(r finding.Report, s *settings.Settings, dir string) error {
 	o.console.clear()
 	options := viewOptions(s, dir)
-	options.Verbose = o.verbose
+	options.Verbose, o.workspace = o.verbose, s.Workspace
 	if err := o.write(r, options); err != nil {
 		return err
 	}
@@ -58,10 +64,10 @@ func (o *output) show(r finding.Report, s *settings.Settings, dir string) error 
 func (o *output) write(r finding.Report, options report.Options) error {
 	if o.file == "" || o.file == "-" {
 		options.Colour = wantsColour(os.Stdout)
-		return report.Write(os.Stdout, r, options)
+		return o.render(os.Stdout, r, options)
 	}
 	var text bytes.Buffer
-	if err := report.Write(&text, r, options); err != nil {
+	if err := o.render(&text, r, options); err != nil {
 		return err
 	}
 	mode := os.FileMode(0o666)
@@ -78,4 +84,15 @@ func (o *output) write(r finding.Report, options report.Options) error {
 	}
 	o.console.print(fmt.Sprintf("memward: wrote %s to %s", report.Count(len(r.Findings), "finding"), o.file))
 	return nil
+}
+
+func (o *output) render(w io.Writer, r finding.Report, options report.Options) error {
+	if options.Format != "html" {
+		return report.Write(w, r, options)
+	}
+	var watches []watch.Series
+	if o.watches != nil {
+		watches = o.watches()
+	}
+	return web.WriteFile(w, web.Project{Root: options.Repository, Workspace: o.workspace, Version: options.Version}, r, watches)
 }

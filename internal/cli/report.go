@@ -4,13 +4,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/memward/memward/internal/check"
+	"github.com/memward/memward/internal/watch"
 )
 
 func reportCommand(console *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "report",
 		Short:   "Show the latest scan and runs again, in any format",
-		Example: "  memward report --format sarif --report memward.sarif",
+		Example: "  memward report --format sarif --report memward.sarif\n  memward report --format html --report memward.html",
 		Args:    cobra.NoArgs,
 	}
 	output := addOutput(cmd, console)
@@ -23,6 +24,7 @@ func reportCommand(console *console) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		output.watches = func() []watch.Series { return watch.ReadSeries(check.WatchDir(s)) }
 		return output.show(latest, s, dir)
 	}
 	return cmd

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -79,7 +79,7 @@ func (w *watcher) configure(cmd *cobra.Command, args []string, s *settings.Setti
 	}
 	chosen := s.Watch
 	w.Epoch, w.Interval, w.ScanRate, w.MaxOverhead = chosen.Epoch, uint64(chosen.Interval), uint64(chosen.ScanRate), chosen.MaxOverhead
-	w.Signal, w.OnLeak, w.Webhook, w.Dir = chosen.Signal, chosen.OnLeak, chosen.Webhook, filepath.Join(s.Workspace, "watch")
+	w.Signal, w.OnLeak, w.Webhook, w.Dir = chosen.Signal, chosen.OnLeak, chosen.Webhook, check.WatchDir(s)
 	w.Warn, w.Say = w.console.Warn, func(text string) { w.console.print("memward: " + text) }
 	// In the environment and in memward.toml, these two are meant for fuzz and scan.
 	if cmd.Flag("time").Changed {
@@ -111,10 +111,16 @@ func (w *watcher) run(cmd *cobra.Command, args []string) error {
 		debug.SetGCPercent(40)
 	}
 	job := check.Execution{Settings: s, Dir: dir, Destination: w.output.file, Args: args, Observer: w.console}
+	began := time.Now()
 	result, err := check.Watch(cmd.Context(), job, w.Options, display.announce)
 	display.close()
 	if result.Stats.Runs == nil {
 		return err
+	}
+	w.output.watches = func() []watch.Series {
+		return slices.DeleteFunc(watch.ReadSeries(w.Dir), func(other watch.Series) bool {
+			return other.Started.Before(began) || other.Subject != result.Stats.Runs[0].Command
+		})
 	}
 	if err == nil || len(result.Findings) > 0 {
 		err = cmp.Or(err, showWatch(w.output, result, s, dir))
