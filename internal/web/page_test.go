@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -183,4 +184,26 @@ func TestOnlyWhatIsInSightIsDrawn(t *testing.T) {
 	u.sees(".row[aria-selected=true]", "long.c:10000")
 	u.sees(".line[aria-current=true]", "10000")
 	u.awaits("document.querySelectorAll('*').length < 3000")
+}
+
+// FuzzHighlight checks that colouring neither loses nor moves any text.
+func FuzzHighlight(f *testing.F) {
+	for _, seed := range []string{bufferSource, "", "/* open\r\n", `"open\`, "R\"x(a\n)\"b)x\" 1'000 '\\'' #include <a"} {
+		f.Add(seed)
+	}
+	tab, quit, err := browser.Open(context.WithoutCancel(f.Context()))
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Cleanup(quit)
+	f.Fuzz(func(t *testing.T, source string) {
+		source = strings.ToValidUTF8(source, "?")
+		quoted, _ := json.Marshal(source)
+		script := fmt.Sprintf("{ %s; highlight(%s).map(line => line.map(part => part[1]).join('')) }", joinAssets(".js", "highlight"), quoted)
+		lines, err := chromedp.Run(tab, chromedp.Evaluate[[]string](script))
+		check(t, err)
+		if want := strings.Split(strings.TrimSuffix(strings.ReplaceAll(source, "\r\n", "\n"), "\n"), "\n"); !slices.Equal(lines, want) {
+			t.Errorf("got %q, want %q", lines, want)
+		}
+	})
 }
