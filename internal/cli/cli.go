@@ -88,7 +88,7 @@ func rootCommand(console *console) *cobra.Command {
 	root.AddCommand(checkCommand(console, check.Loop.Run), confirmCommand(console), reproCommand(console), gcCommand())
 	root.AddCommand(scanCommand(console), reviewCommand(console), compilerCommand(console, "cc", "C"), compilerCommand(console, "c++", "C++"),
 		guardCommand(console), runCommand(console), fuzzCommand(console), coverCommand(console), watchCommand(console),
-		triageCommand(console), reportCommand(console), baselineCommand(console), doctorCommand(), versionCommand())
+		triageCommand(console), reportCommand(console), serveCommand(console), baselineCommand(console), doctorCommand(), versionCommand())
 	return root
 }
 
