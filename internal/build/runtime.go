@@ -51,7 +51,7 @@ func (t Toolchain) RuntimeObject(ctx context.Context, source, scratch string) (s
 	if err != nil || canKeep && atomicfile.Write(path, object) == nil {
 		return path, err
 	}
-	path = filepath.Join(scratch, "runtime.o")
+	path = filepath.Join(scratch, filepath.Base(path))
 	return path, os.WriteFile(path, object, 0o666)
 }
 

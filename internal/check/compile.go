@@ -82,11 +82,10 @@ func Compile(ctx context.Context, job Compilation) (code int, instead []string, 
 	links := slices.IndexFunc(steps, build.Step.Links)
 	addsRuntime := job.Settings.Guard.Fuzz && links >= 0
 	if addsRuntime {
-		runtime, err := c.fuzzRuntime(ctx, slices.Contains(steps[links], "-shared"))
-		if err != nil {
+		if args, err = c.withFuzzRuntime(ctx, args, slices.Contains(steps[links], "-shared")); err != nil {
 			return 0, nil, err
 		}
-		steps, messages, ok = build.Steps(ctx, c.command[0], slices.Concat(args, runtime), scratch)
+		steps, messages, ok = build.Steps(ctx, c.command[0], args, scratch)
 	}
 	if !ok || !addsRuntime && !slices.ContainsFunc(steps, c.edits) {
 		return 0, c.command, ctx.Err()
@@ -110,10 +109,15 @@ func (c *compilation) edits(step build.Step) bool {
 	return c.guards(step) || c.Settings.Guard.Fuzz && step.Optimises()
 }
 
-// fuzzRuntime gives the arguments that end a link.
-func (c *compilation) fuzzRuntime(ctx context.Context, library bool) ([]string, error) {
+// withFuzzRuntime adds what starts and ends a link.
+func (c *compilation) withFuzzRuntime(ctx context.Context, args []string, library bool) ([]string, error) {
 	object, err := c.toolchain.RuntimeObject(ctx, instrument.Runtime(library), c.scratch)
-	return []string{"-Xlinker", object, instrument.Exports, "-Wl,--push-state,--as-needed,-ldl,--pop-state"}, err
+	args = slices.Concat(args, []string{"-Xlinker", object, instrument.Exports, "-Wl,--push-state,--as-needed,-ldl,--pop-state"})
+	if library || err != nil {
+		return args, err
+	}
+	object, err = c.toolchain.RuntimeObject(ctx, instrument.Prologue(), c.scratch)
+	return slices.Concat([]string{"-Xlinker", object}, args), err
 }
 
 // commandLine puts our flags first, so that the user's own win. Fuzzing needs its own to win.

@@ -55,6 +55,7 @@ func checkCommand(console *console, run func(check.Loop, context.Context) (findi
 	flags.StringArrayVar(&f.Campaign.Writable, "writable", nil, "let the targets also write in `DIR` (repeatable)")
 	flags.Uint64Var(&f.Campaign.Seed, "seed", 0, "start the random choices from `NUMBER` (default: a random one)")
 	flags.BoolVar(&f.Undirected, "undirected", false, "fuzz without regard to the scan")
+	flags.BoolVar(&f.Campaign.Reuse, "reuse", true, "run a program's main many times in one process, while that gives the same results")
 	flags.BoolVar(&f.Fresh, "fresh", false, "forget the targets' inputs, and what earlier scans remember")
 	addSettings(cmd, "time", "timeout", "max-len", "memory-limit", "jobs", "exclude", "unchecked-malloc", "loops", "cache-mb", "clang", "z3")
 	cmd.Flag("time").Usage = "once the scan has ended, fuzz for `TIME` in all: minutes, or such as 30s or 2h (default 5m)"

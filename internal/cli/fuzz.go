@@ -34,6 +34,7 @@ func fuzzCommand(console *console) *cobra.Command {
 	cmd.Flags().StringVarP(&campaign.Output, "output", "o", "", "keep inputs, crashes and statistics in `DIR`")
 	cmd.Flags().StringArrayVarP(&campaign.Dictionaries, "dict", "x", nil, "also use the tokens in `FILE`, in the format of AFL++ and libFuzzer (repeatable)")
 	cmd.Flags().Uint64Var(&campaign.Seed, "seed", 0, "start the random choices from `NUMBER` (default: a random one)")
+	cmd.Flags().BoolVar(&campaign.Reuse, "reuse", false, "run a program's main many times in one process, as check does")
 	stopOnCrash := cmd.Flags().Bool("stop-on-crash", false, "stop at the first finding that is not in the baseline")
 	profile := cmd.Flags().String("cpuprofile", "", "write a CPU profile to `FILE`")
 	cmd.Flag("cpuprofile").Hidden = true

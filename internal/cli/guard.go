@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"os"
+	"strings"
 	"regexp"
 	"strconv"
 
@@ -70,8 +71,8 @@ func showGuarded(cmd *cobra.Command, console *console, paths []string, show func
 	if err != nil {
 		return err
 	}
-	if s.Format == "sarif" && cmd.Flag("format").Changed {
-		return errors.New("--format: SARIF is for findings\n  Use text or json")
+	if (s.Format == "sarif" || s.Format == "html") && cmd.Flag("format").Changed {
+		return errors.New("--format: " + strings.ToUpper(s.Format) + " is for findings\n  Use text or json")
 	}
 	if len(paths) == 0 {
 		paths = []string{"."}

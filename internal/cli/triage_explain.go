@@ -36,7 +36,7 @@ func explainCommand(console *console) *cobra.Command {
 	cmd.Flags().BoolVar(&job.Fresh, "fresh", false, "ask the model from the start, whatever is saved")
 	cmd.Flags().StringVar(&output.file, "report", "", "write results to `FILE` instead of standard output")
 	cmd.Flags().BoolVarP(&output.verbose, "verbose", "v", false, "show the whole tree of steps")
-	format := addChoice(cmd, "format", "", "write results as `FORMAT`: text, json, sarif or dot", "text", "json", "sarif", "dot")
+	format := addChoice(cmd, "format", "", "write results as `FORMAT`: text, json, sarif, html or dot", "text", "json", "sarif", "html", "dot")
 	addSettings(cmd, "fail-on", "baseline", "workspace", "jobs", "clang")
 	addModelSettings(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {

@@ -33,7 +33,15 @@ func (w *worker) crashed(input []byte, r execute.Result) error {
 		w.slow.add(input, r.Outcome, true)
 		return nil
 	}
-	return w.record(diagnose.Case{Input: input}, r, w.examiner.Explain(r))
+	faults := w.examiner.Explain(r)
+	if w.wasReused && !w.bugs.has(faults[0]) && !w.isPassedOver(faults[0]) {
+		var err error
+		if r, err = w.bearOut(input); err != nil || r.Outcome != execute.Crashed {
+			return err
+		}
+		faults = w.examiner.Explain(r)
+	}
+	return w.record(diagnose.Case{Input: input}, r, faults)
 }
 
 // record counts and keeps the faults of the executor's latest input.

@@ -32,6 +32,8 @@ type Campaign struct {
 	Blind  bool
 	Order  corpus.Order
 	Energy corpus.Energy
+	// Reuse runs a program's main many times in one process, for as long as that gives what fresh processes do.
+	Reuse bool
 	// Strict makes it an error that a seed is left out or cut.
 	Strict bool
 	// Time is 0 for no limit. It starts once what earlier runs saved has been run, and the heading is known.
@@ -63,6 +65,7 @@ type campaign struct {
 	tokens [][][]byte
 	bugs   ledger
 	tally  tally
+	trust  trust
 	// resumed says that all that earlier runs saved has been run, isEnough that Found has asked to stop, and timeIsUp
 	// that nothing else has stopped the run.
 	resumed, isEnough, timeIsUp atomic.Bool
@@ -160,6 +163,7 @@ func (c *campaign) equip(userTokens [][]byte) {
 		}
 	}
 	c.tokens = append([][][]byte{userTokens, c.info.Tokens}, compiled...)
+	c.trust.isGiven.Store(c.Reuse && c.info.Reuses)
 	c.places = sync.OnceValue(c.edgePlaces)
 	c.tally.start()
 	for _, w := range c.workers {

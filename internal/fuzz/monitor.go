@@ -88,6 +88,9 @@ func (c *campaign) executions() int64 {
 func (m *monitor) look() folder.Stats {
 	s := m.tally.stats()
 	s.Census, s.Mode, s.Threads, s.Timeout, s.AllEdges = m.corpus.Census(), m.info.Mode, m.Threads, m.Timeout, m.info.Edges
+	if m.reuse() != 0 {
+		s.Mode = "reused processes"
+	}
 	s.RunTime, s.Executions = m.folder.Before.RunTime+time.Since(s.Started), m.executions()
 	s.ExecutionsSinceCrash += s.Executions
 	if s.Entries > m.entries {

@@ -25,6 +25,8 @@ type worker struct {
 	havoc    *mutate.Havoc
 	solver   mutate.Solver
 	budget   budget
+	// wasReused says that the latest batch ran in a reused process.
+	wasReused bool
 	// knowsHints says that the dictionary has the heading's constants.
 	knowsHints bool
 	// synced is how much of the corpus's coverage the executor knows.
@@ -63,7 +65,10 @@ func (w *worker) fuzz() error {
 		w.warnOfLateLibrary()
 		w.learnHints()
 		w.visit = w.corpus.Next(&w.rand)
-		err := w.visitEntry()
+		err := w.audit()
+		if err == nil {
+			err = w.visitEntry()
+		}
 		if w.corpus.Done(w.visit); err != nil {
 			return err
 		}
@@ -89,6 +94,8 @@ func (w *worker) execute(batch *execute.Batch, options execute.Options) ([]execu
 		return nil, err
 	}
 	w.synced = w.corpus.Sync(w.examiner.Seen(), w.synced)
+	w.wasReused = w.reuse() != 0
+	options.Want |= w.reuse()
 	results, err := w.examiner.Run(batch, options)
 	w.executed.Add(int64(len(results)))
 	return results, err

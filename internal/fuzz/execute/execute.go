@@ -40,8 +40,8 @@ type Info struct {
 	Edges   int
 	Modules []Module
 	// Tokens is the dictionary that the target sent.
-	Tokens                                     [][]byte
-	Persistent, Traces, HasMutator, FindsLeaks bool
+	Tokens                                             [][]byte
+	Persistent, Traces, HasMutator, FindsLeaks, Reuses bool
 	// CountsBlocks says that Result.Live is known.
 	CountsBlocks bool
 	// LoadsLate says that an instrumented library has been loaded too late to give coverage.
@@ -70,6 +70,8 @@ const (
 	Leaks
 	// Stack has an input that passes a limit report where it is, before it is killed.
 	Stack
+	// Reuse lets a program run several inputs in one process, if its Info says that it can. It does not go with Leaks.
+	Reuse
 )
 
 // Options says how to run a batch.

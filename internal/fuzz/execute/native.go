@@ -87,7 +87,7 @@ func (n *native) greet(s *server) error {
 	}
 	leaks := m.abilities&checksLeaks != 0
 	n.info = Info{Mode: "fork server", Traces: true, Persistent: m.abilities&isHarness != 0, HasMutator: m.abilities&hasMutator != 0,
-		FindsLeaks: leaks, CountsBlocks: leaks}
+		Reuses: m.abilities&reuses != 0, FindsLeaks: leaks, CountsBlocks: leaks}
 	if n.info.Persistent {
 		n.info.Mode = "persistent"
 	}

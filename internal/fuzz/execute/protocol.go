@@ -21,6 +21,7 @@ const (
 	commandSpawn, commandRun, commandMutate, commandQuit = 's', 'r', 'm', 'q'
 	answerReady, answerDone, answerDied                  = 'h', 'd', 'x'
 	isHarness, hasMutator, checksLeaks, loadsLate        = 1, 2, 4, 8
+	reuses                                               = 16
 	statusRejected                                       = -1
 )
 

@@ -15,7 +15,7 @@ var runtime embed.FS
 
 // Runtime is the C that goes last in the link of a program, or of a shared library.
 func Runtime(library bool) string {
-	source, names := "", []string{"shared.h", "coverage.c", "compare.c", "machine_amd64.c", "signals.c", "server.c", "join.c", "harness.c", "start.c", "module.c"}
+	source, names := "", []string{"shared.h", "coverage.c", "compare.c", "machine_amd64.c", "signals.c", "server.c", "join.c", "harness.c", "reuse.c", "start.c", "module.c"}
 	if library {
 		source, names = "#define LIBRARY\n", []string{"module.c"}
 	}
@@ -24,6 +24,12 @@ func Runtime(library bool) string {
 		source += string(text)
 	}
 	return source
+}
+
+// Prologue is the C that goes first in the link of a program.
+func Prologue() string {
+	text, _ := runtime.ReadFile("runtime/first.c") // it is embedded
+	return string(text)
 }
 
 // Flags go after the user's own. They reach past the driver, which would link a sanitizer's runtime for coverage.

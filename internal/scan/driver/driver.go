@@ -9,6 +9,7 @@ package driver
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,7 +19,7 @@ import (
 	"github.com/memward/memward/internal/scan/exec"
 	"github.com/memward/memward/internal/scan/expr"
 	"github.com/memward/memward/internal/scan/narrate"
-	"github.com/memward/memward/internal/scan/trace"
+	"github.com/memward/memward/internal/scan/solver"
 )
 
 // Call is how to bring a finding about.
@@ -96,10 +97,17 @@ func (w *writer) gatherSymbols() {
 	}
 }
 
-// isNull holds only for a pointer that the solver has had to make null.
+// isNull holds for a pointer that has to be: with an address in its place, the witness would leave its path.
 func (w *writer) isNull(symbol *expr.Expr) bool {
-	value, isChosen := w.Model[symbol]
-	return isChosen && value == 0 && len(w.partsOf(symbol)) == 0 || symbol != nil && symbol == w.Problem.Base && w.Problem.Kind == finding.NullDeref
+	if symbol == nil || w.Model.Value(symbol) != 0 {
+		return false
+	}
+	other := solver.Model{}
+	maps.Copy(other, w.Model)
+	other[symbol] = expr.FirstAddress
+	return symbol == w.Problem.Base && w.Problem.Kind == finding.NullDeref || slices.ContainsFunc(w.Conditions, func(c solver.Condition) bool {
+		return w.Model.Value(c.Exact()) != 0 && other.Value(c.Exact()) == 0
+	})
 }
 
 func (w *writer) find(origin expr.Origin, k int) *expr.Expr {
@@ -164,11 +172,11 @@ func (w *writer) chooseInputs() {
 	const longest, most = 1 << 16, 6
 	w.Inputs = []string{""}
 	for _, symbol := range w.symbols {
-		value, isChosen := w.Model[symbol]
+		value := w.Model.Value(symbol)
 		switch {
-		case symbol.Origin == expr.Block && isChosen && value == 0, symbol.Origin == expr.Choice && isAllocation(symbol.Site):
+		case symbol.Origin == expr.Block && w.isNull(symbol):
 			w.NeedsFailure = true
-		case symbol.Origin == expr.Input && !symbol.Pointer && isChosen:
+		case symbol.Origin == expr.Input && !symbol.Pointer:
 			w.Inputs = append(w.Inputs, fmt.Sprintln(value))
 			if value > 0 && value <= longest {
 				w.Inputs = append(w.Inputs, strings.Repeat("a", int(value))+"\n")
@@ -178,13 +186,6 @@ func (w *writer) chooseInputs() {
 	if slices.ContainsFunc(w.symbols, func(s *expr.Expr) bool { return s.Origin == expr.Input }) {
 		w.Inputs = append(w.Inputs[:min(len(w.Inputs), most)], strings.Repeat(strings.Repeat("a", 40)+"\n", 3))
 	}
-}
-
-func isAllocation(site trace.Site) bool {
-	if site.Proc == nil || site.Instr().Op != ir.Call || site.Instr().Args[0].Kind != ir.FunctionAddress {
-		return false
-	}
-	return slices.Contains(Wrapped(), site.Proc.Unit.Procs[site.Instr().Args[0].Index].Name)
 }
 
 // Numbers gives the integer arguments, which a run may replace after its first.

@@ -109,10 +109,17 @@ static void deliver(const char *path, const uint8_t *data, size_t size) {
     else lseek(file, 0, SEEK_SET);
 }
 
+// run_reused, if set, runs a batch without a fork for each input.
+static void (*run_reused)(const char *path);
+
 // serve_program returns in each child, which goes on to main.
 static void serve_program(const char *path) {
     if (!path) dup2(memfd_create("input", MFD_CLOEXEC), STDIN_FILENO);
-    for (introduce(0); next_command() == RUN; answer(DONE)) {
+    for (introduce(run_reused ? REUSES : 0); next_command() == RUN; answer(DONE)) {
+        if (run_reused && shared->options & REUSE) {
+            run_reused(path);
+            continue;
+        }
         uint64_t began = now(), clock = began;
         set_tracing(shared->options & TRACE);
         checks_leaks_at_exit = shared->options & LEAKS && __lsan_do_leak_check;

@@ -27,8 +27,8 @@ enum { PAGE = 4096, MOST_INPUTS = 4096, MOST_MODULES = 64, MOST_EDGES = 1 << 22,
 
 enum command { SPAWN = 's', RUN = 'r', MUTATE = 'm', QUIT = 'q' };
 enum answer { READY = 'h', DONE = 'd', DIED = 'x' };
-enum ability { IS_HARNESS = 1, HAS_MUTATOR = 2, CHECKS_LEAKS = 4, LOADS_LATE = 8 };
-enum option { ALL_FEATURES = 1, FIRST_FEATURES = 2, TRACE = 4, LEAKS = 8 };
+enum ability { IS_HARNESS = 1, HAS_MUTATOR = 2, CHECKS_LEAKS = 4, LOADS_LATE = 8, REUSES = 16 };
+enum option { ALL_FEATURES = 1, FIRST_FEATURES = 2, TRACE = 4, LEAKS = 8, REUSE = 32 };
 enum comparison_kind { VARIABLES, CONSTANT, SWITCH_VALUE, SWITCH_CASE, MEMORY };
 enum { REJECTED = -1 };
 

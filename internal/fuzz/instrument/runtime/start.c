@@ -46,10 +46,12 @@ static int harness_main(int argc, char **argv) {
 WEAK __attribute__((alias("harness_main"))) int main(int argc, char **argv);
 
 // Linked last, this runs after the program's own constructors, which so run only once.
-__attribute__((constructor)) static void start(void) {
+__attribute__((constructor)) static void start(int argc, char **argv) {
     const char *serve = join_memward();
     if (!serve) return;
     initialises_late = !strcmp(serve, "late");
     int (*volatile entry)(int, char **) = main;
-    if (entry != harness_main) serve_program(getenv("MEMWARD_INPUT"));
+    if (entry == harness_main) return;
+    offer_reuse(argc, argv);
+    serve_program(getenv("MEMWARD_INPUT"));
 }
