@@ -83,6 +83,7 @@ func rootCommand(console *console) *cobra.Command {
 	root.AddCommand(scanCommand(console), reviewCommand(console), compilerCommand(console, "cc", "C"), compilerCommand(console, "c++", "C++"),
 		guardCommand(console), runCommand(console), fuzzCommand(console), coverCommand(console), watchCommand(console),
 		triageCommand(console), reportCommand(console), baselineCommand(console), doctorCommand(), versionCommand())
+	root.AddCommand(manualCommand())
 	return root
 }
 
