@@ -1,68 +1,73 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"strings"
 
 	"github.com/memward/memward/internal/build"
-	"github.com/memward/memward/internal/llvm"
 	"github.com/memward/memward/internal/rewrite/x86"
 	"github.com/memward/memward/internal/settings"
-	"github.com/memward/memward/internal/watch/probes"
 	"github.com/memward/memward/internal/watch/train"
 	"github.com/memward/memward/internal/workspace"
 )
+
+// The names of the trials.
+const (
+	trialClang       = "clang"
+	trialLibLLVM     = "libLLVM"
+	trialZ3          = "z3"
+	trialCXX         = "C++"
+	trialASan        = "ASan"
+	trialLeaks       = "LSan"
+	trialSymbolizer  = "symbolizer"
+	trialZydis       = "Zydis"
+	trialGit         = "git"
+	trialPtrace      = "ptrace"
+	trialConfinement = "confinement"
+	trialPreload     = "preload"
+	trialBPF         = "eBPF"
+	trialLightGBM    = "LightGBM"
+	trialLoopback    = "loopback"
+	trialWorkspace   = "workspace"
+)
+
+// errNotTried is the outcome of a trial that builds on one that failed.
+var errNotTried = errors.New("not tried")
 
 // Trial is the outcome of using one thing that memward needs.
 type Trial struct {
 	Name string
 	// Detail says what was used, if it worked.
 	Detail string
-	Err    error
-	// IsOptional says that most commands work without it.
+	// Err gives the cause in its first line, and the way out in its second.
+	Err error
+	// IsOptional says that scan works without it.
 	IsOptional bool
+}
+
+// Remedy says how to make a failed trial pass.
+func (t Trial) Remedy() string {
+	cause, rest, _ := strings.Cut(t.Err.Error(), "\n")
+	remedy, _, _ := strings.Cut(rest, "\n")
+	return strings.TrimSpace(cmp.Or(remedy, cause))
+}
+
+func optional(name, detail string, err error) Trial {
+	return Trial{Name: name, Detail: detail, Err: err, IsOptional: true}
 }
 
 // Doctor puts each tool to work on a small job.
 func Doctor(ctx context.Context, s *settings.Settings) []Trial {
-	clang, library := Trial{Name: "clang"}, Trial{Name: "libLLVM"}
-	z3, store := Trial{Name: "z3"}, Trial{Name: "workspace", Detail: s.Workspace}
-
-	library.Err = errors.New("not tried: it is the one that goes with a working clang")
-	clang.Err = tryToolchain(ctx, s.Clang, &clang, &library)
+	z3 := Trial{Name: trialZ3}
 	z3.Detail, z3.Err = tryZ3(ctx, s.Z3)
-	store.Err = tryWorkspace(ctx, *s)
-	return []Trial{clang, library, z3, tryZydis(), tryBPF(), tryLightGBM(s.Watch.LightGBM), store}
-}
-
-// tryToolchain compiles a program, then reads it. It returns clang's error.
-func tryToolchain(ctx context.Context, name string, clang, library *Trial) error {
-	toolchain, err := build.FindToolchain(ctx, name)
-	if err != nil {
-		return err
-	}
-	scratch, remove, err := makeScratch(ctx)
-	if err != nil {
-		return err
-	}
-	defer remove()
-	bitcode := filepath.Join(scratch, "sample.bc")
-	version, err := toolchain.Try(ctx, bitcode)
-	if err != nil {
-		return err
-	}
-	clang.Detail = fmt.Sprintf("%s (%s)", toolchain.Clang, version)
-
-	reader := llvm.NewReader(toolchain.LibLLVM)
-	defer reader.Close()
-	library.Detail, library.Err = toolchain.LibLLVM, nil
-	if _, err := reader.Read(ctx, bitcode); err != nil {
-		library.Err = fmt.Errorf("%w\n  Install it again: 'sudo apt reinstall libllvm%d' or 'sudo dnf reinstall llvm-libs'", err, toolchain.Major)
-	}
-	return nil
+	return append(tryToolchain(ctx, s.Clang), z3, tryZydis(), tryGit(ctx), tryPtrace(), tryConfinement(), tryPreload(ctx), tryBPF(),
+		tryLightGBM(s.Watch.LightGBM), tryLoopback(), Trial{Name: trialWorkspace, Detail: s.Workspace, Err: tryWorkspace(ctx, *s)})
 }
 
 func tryZ3(ctx context.Context, name string) (detail string, err error) {
@@ -81,22 +86,23 @@ func tryZydis() Trial {
 			err = fmt.Errorf("it reads the instruction ret as '%s'\n  Install it again: 'sudo apt reinstall libzydis-dev'", text)
 		}
 	}
-	return Trial{Name: "Zydis", Detail: "decodes x86-64, for cover and for fuzzing plain binaries", Err: err, IsOptional: true}
+	return optional(trialZydis, "decodes x86-64, for cover and for fuzzing plain binaries", err)
 }
 
-func tryBPF() Trial {
-	kernel, err := probes.Load()
-	if err == nil {
-		kernel.Close()
-	} else {
-		err = fmt.Errorf("%w\n  Without it, watch needs its runtime preloaded, and uses shared memory", err)
+func tryGit(ctx context.Context) Trial {
+	const emptyFile = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391\n"
+	git := exec.CommandContext(ctx, "git", "hash-object", "--stdin")
+	git.Dir = "/" // a repository may choose another hash
+	out, err := git.Output()
+	if string(out) != emptyFile {
+		err = fmt.Errorf("git does not work: %s\n  %s", failureOf(out, err), installing("git", "git"))
 	}
-	return Trial{Name: "eBPF", Detail: "loads the programs of watch", Err: err, IsOptional: true}
+	return optional(trialGit, git.Path, err)
 }
 
 func tryLightGBM(path string) Trial {
 	_, err := train.OpenLightGBM(path)
-	return Trial{Name: "LightGBM", Detail: "trains models, for watch train", Err: err, IsOptional: true}
+	return optional(trialLightGBM, "trains models, for watch train", err)
 }
 
 // tryWorkspace writes to the workspace. It leaves no new one behind, since that would mark a project's root.
@@ -116,4 +122,21 @@ func tryWorkspace(ctx context.Context, s settings.Settings) error {
 		return err
 	}
 	return errors.Join(w.Put(ctx, workspace.KeyOf("doctor"), []byte("written")), w.Close(context.WithoutCancel(ctx)))
+}
+
+func installing(debian, fedora string) string {
+	return fmt.Sprintf("Install it: 'sudo apt install %s' or 'sudo dnf install %s'", debian, fedora)
+}
+
+// failureOf describes in one line how a program failed.
+func failureOf(output []byte, err error) string {
+	for line := range strings.Lines(string(output)) {
+		if strings.Trim(line, "= \n") != "" {
+			return strings.TrimSpace(line)
+		}
+	}
+	if err != nil {
+		return err.Error()
+	}
+	return "it printed nothing"
 }
