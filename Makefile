@@ -10,11 +10,11 @@ export CGO_ENABLED := 0
 # Through env, because make 4.3 looks programs up in the PATH that it was started with.
 GO := env go
 
-.PHONY: help build demo test kernel lint generated clean
+.PHONY: help build demo test package test-install kernel lint generated clean
 .NOTPARALLEL:
 
 help: ## List the tasks
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build bin/memward
 	@scripts/setup build
@@ -33,6 +33,14 @@ test: ## Install what is missing and run all tests
 	@scripts/setup test
 	MAKEFLAGS= MAKELEVEL= $(GO) test ./...
 
+package: ## Build a tarball and a .deb in dist/
+	@scripts/setup build
+	scripts/package dist
+
+test-install: package ## Install the .deb (then remove it), the tarball and a clone, and check the example with each
+	@scripts/setup test
+	scripts/test-install dist
+
 kernel: build ## Crash a kernel in QEMU with each faulty module, and explain each dump
 	@scripts/setup test
 	MAKEFLAGS= MAKELEVEL= bench/kernel/crash --dump .tools/kernel
@@ -46,8 +54,8 @@ generated: ## Build the preloaded libraries and the eBPF programs again, and fai
 	@before=$$(cksum $(PRELOADS)) && $(GO) generate ./... && test "$$before" = "$$(cksum $(PRELOADS))" || \
 		{ echo 'A generated file did not match its source. Commit the new one.' >&2; exit 1; }
 
-clean: ## Remove bin/ and the tools fetched into .tools/
-	rm -rf bin .tools
+clean: ## Remove bin/, dist/ and the tools fetched into .tools/
+	rm -rf bin dist .tools
 
 $(GOLANGCI):
 	@scripts/setup build
