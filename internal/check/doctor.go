@@ -34,6 +34,7 @@ const (
 	trialBPF         = "eBPF"
 	trialLightGBM    = "LightGBM"
 	trialLoopback    = "loopback"
+	trialCache       = "cache"
 	trialWorkspace   = "workspace"
 )
 
@@ -67,7 +68,7 @@ func Doctor(ctx context.Context, s *settings.Settings) []Trial {
 	z3 := Trial{Name: trialZ3}
 	z3.Detail, z3.Err = tryZ3(ctx, s.Z3)
 	return append(tryToolchain(ctx, s.Clang), z3, tryZydis(), tryGit(ctx), tryPtrace(), tryConfinement(), tryPreload(ctx), tryBPF(),
-		tryLightGBM(s.Watch.LightGBM), tryLoopback(), Trial{Name: trialWorkspace, Detail: s.Workspace, Err: tryWorkspace(ctx, *s)})
+		tryLightGBM(s.Watch.LightGBM), tryLoopback(), tryCache(ctx), Trial{Name: trialWorkspace, Detail: s.Workspace, Err: tryWorkspace(ctx, *s)})
 }
 
 func tryZ3(ctx context.Context, name string) (detail string, err error) {
@@ -103,6 +104,34 @@ func tryGit(ctx context.Context) Trial {
 func tryLightGBM(path string) Trial {
 	_, err := train.OpenLightGBM(path)
 	return optional(trialLightGBM, "trains models, for watch train", err)
+}
+
+func tryCache(ctx context.Context) Trial {
+	cache, err := os.UserCacheDir()
+	if cache = filepath.Join(cache, "memward"); err == nil {
+		err = runScriptIn(ctx, cache)
+	}
+	if err != nil {
+		err = fmt.Errorf("cannot build and run a copy of a project in the cache: %w\n"+
+			"  Name a writable directory that is not mounted noexec: export XDG_CACHE_HOME=DIR", err)
+	}
+	return optional(trialCache, cache, err)
+}
+
+func runScriptIn(ctx context.Context, dir string) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	scratch, err := os.MkdirTemp(dir, "doctor-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	script := filepath.Join(scratch, "script")
+	if err := os.WriteFile(script, []byte("#!/bin/sh\n"), 0o700); err != nil {
+		return err
+	}
+	return exec.CommandContext(ctx, script).Run()
 }
 
 // tryWorkspace writes to the workspace. It leaves no new one behind, since that would mark a project's root.

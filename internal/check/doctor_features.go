@@ -42,7 +42,7 @@ func featureRequirements() []requirements {
 		{name: "fuzz", always: []string{trialWorkspace},
 			oneOf:  []need{{trialASan, "building targets"}, {trialZydis, "plain binaries"}},
 			extras: []need{{trialClang, "building targets"}, leaks, lines, confining}},
-		{name: "check, confirm", always: []string{trialClang, trialLibLLVM, trialZ3, trialASan, trialSymbolizer, trialWorkspace},
+		{name: "check, confirm", always: []string{trialClang, trialLibLLVM, trialZ3, trialASan, trialSymbolizer, trialCache, trialWorkspace},
 			extras: []need{cxx, tracing, leaks, confining}},
 		{name: "cover", always: []string{trialZydis}},
 		{name: "watch", always: []string{trialWorkspace}, oneOf: []need{{trialPreload, "starting a service"}, {trialBPF, "unprepared processes"}}},
