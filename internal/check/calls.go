@@ -181,7 +181,7 @@ func (c *caller) shows(fault diagnose.Fault, f finding.Finding, driverPath strin
 	}
 	if f.Kind.Family() == finding.HeapOverflow {
 		// A wild access is an overflow that went far.
-		isOurs := len(r.Allocated) > 0 && r.Allocated.User()[0].File == driverPath
+		isOurs := len(r.Allocated) > 0 && withoutFramesIn(r, driverPath).Allocated == nil
 		if isOurs || r.Kind != f.Kind && r.Kind != finding.NegativeSize && r.Kind != finding.WildAccess {
 			return false
 		}
@@ -189,9 +189,12 @@ func (c *caller) shows(fault diagnose.Fault, f finding.Finding, driverPath strin
 	return crash.Match(withoutFramesIn(r, driverPath).Finding(), []finding.Finding{f}) == 0
 }
 
-// withoutFramesIn cuts each of a report's stacks where it enters a file.
+// withoutFramesIn cuts each of a report's stacks where it enters a driver, and takes out the driver's wrappers of allocators.
 func withoutFramesIn(r crash.Report, path string) crash.Report {
 	for _, stack := range []*crash.Stack{&r.Stack, &r.Allocated, &r.Freed} {
+		*stack = slices.DeleteFunc(slices.Clone(*stack), func(frame finding.Location) bool {
+			return path != "" && frame.File == path && strings.HasPrefix(frame.Function, "__wrap_")
+		})
 		at := slices.IndexFunc(*stack, func(frame finding.Location) bool { return path != "" && frame.File == path })
 		if at >= 0 && stack.User()[0].File == path {
 			*stack = nil

@@ -6,9 +6,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/memward/memward/internal/finding"
 	"github.com/memward/memward/internal/fuzz"
+	"github.com/memward/memward/internal/fuzz/folder"
 	"github.com/memward/memward/internal/target"
 	"github.com/memward/memward/internal/workspace"
 )
@@ -19,6 +21,16 @@ func Fuzz(ctx context.Context, e Execution, campaign fuzz.Campaign, stopOnBug bo
 	v, err := e.newVerdict()
 	if err != nil {
 		return finding.Report{}, err
+	}
+	// Where there is a workspace, the run is stored as it starts, so that serve shows its curves.
+	show, begin := campaign.Show, sync.OnceFunc(func() {
+		output, _ := filepath.Abs(campaign.Output) // the current directory is known
+		v.readBugs(fuzz.Outcome{Fuzzing: finding.Fuzzing{Folder: output}}, campaign.Output)
+		_, _ = v.conclude(ctx, false) // the last call reports what fails
+	})
+	campaign.Show = func(s folder.Stats) {
+		begin()
+		show(s)
 	}
 	campaign.Found = func(bug fuzz.Bug, all fuzz.Outcome) bool {
 		announce(v.findingOf(bug), bug.Path)

@@ -126,7 +126,6 @@ func (l *loop) fuzzTarget(ctx context.Context, t settings.Target, c fuzz.Campaig
 			}
 		}
 	}
-	c.Show = func(s folder.Stats) { l.Witness.Fuzzing(t.Name, s) }
 	var reading sync.Mutex
 	var proved []fuzz.Bug
 	c.Proved = func(bug fuzz.Bug) {
@@ -147,6 +146,12 @@ func (l *loop) fuzzTarget(ctx context.Context, t settings.Target, c fuzz.Campaig
 		v.isWhole = o.Resumed
 		_, err := v.conclude(ctx, v.isWhole)
 		return err
+	}
+	// The run is stored as it starts, so that serve shows its curves.
+	begin := sync.OnceFunc(func() { _ = store(fuzz.Outcome{Fuzzing: finding.Fuzzing{Folder: c.Output}}) })
+	c.Show = func(s folder.Stats) {
+		begin()
+		l.Witness.Fuzzing(t.Name, s)
 	}
 	c.Found = func(_ fuzz.Bug, all fuzz.Outcome) bool {
 		_ = store(all) // the last call tells what fails

@@ -10,7 +10,7 @@ import (
 
 // environment puts the user's own options after those that are ours to choose, and before those that we rely on.
 func (c *cell) environment(p *Program, l launch) []string {
-	chosen := fmt.Sprintf("symbolize=0:handle_abort=1:handle_sigill=1:handle_sigtrap=1:print_legend=0:max_allocation_size_mb=%d", max(1, p.MemoryLimit>>20))
+	chosen := fmt.Sprintf("symbolize=0:handle_abort=1:handle_sigill=1:handle_sigtrap=1:print_legend=0:max_uar_stack_size_log=17:max_allocation_size_mb=%d", max(1, p.MemoryLimit>>20))
 	if strings.Contains(os.Getenv("ASAN_OPTIONS")+os.Getenv("LSAN_OPTIONS"), "suppressions") {
 		chosen += ":symbolize=1" // suppressions name functions
 	}

@@ -3,7 +3,6 @@
 // other libraries stay as they are, so memward checks the results against those of fresh processes.
 
 #include <poll.h>
-#include <setjmp.h>
 #include <sys/socket.h>
 
 extern char __memward_data_start WEAK, __memward_bss_start WEAK;
@@ -68,22 +67,27 @@ static void restore_state(const int streams[3], int first_free) {
     optind = 1;
 }
 
-static sigjmp_buf run_ends;
+// The jump is the compiler's own: after one of libc's, the sanitizer would sweep all of its stacks each time.
+static void *run_ends[5];
+WEAK void __asan_handle_no_return(void);
 static pid_t resident;
-static volatile int exit_code;
+static volatile int exit_code, has_returned;
 
 // Another thread, or a child of the program's, ends as it asked to.
 static void catch_exit(int code, void *unused) {
     if (syscall(SYS_gettid) != resident) return;
     exit_code = code;
-    siglongjmp(run_ends, 1);
+    if (!has_returned && __asan_handle_no_return) __asan_handle_no_return();
+    __builtin_longjmp(run_ends, 1);
 }
 
-static int run_main(void) {
-    if (!sigsetjmp(run_ends, 0)) {
+__attribute__((noinline)) static int run_main(void) {
+    if (!__builtin_setjmp(run_ends)) {
         on_exit(catch_exit, NULL);
-        errno = 0;
-        exit(((int (*)(int, char **, char **))main)(argument_count, arguments, environ));
+        errno = has_returned = 0;
+        int code = ((int (*)(int, char **, char **))main)(argument_count, arguments, environ);
+        has_returned = 1;
+        exit(code);
     }
     return (exit_code & 0xff) << 8;
 }
