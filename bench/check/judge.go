@@ -130,7 +130,8 @@ const replays = 10
 
 func (j judge) alwaysFails(ctx context.Context, input string) (bool, error) {
 	for range replays {
-		if failure, err := j.failure(ctx, plantedBuild, input); failure == "" || err != nil {
+		// The programs' own leaks are confirmed too.
+		if log, err := j.replay(ctx, plantedBuild, input, "symbolize=0:detect_leaks=1"); !regexp.MustCompile(`ERROR: (Address|Leak)Sanitizer`).MatchString(log) {
 			return false, err
 		}
 	}

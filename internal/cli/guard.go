@@ -3,9 +3,9 @@ package cli
 import (
 	"errors"
 	"os"
-	"strings"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 

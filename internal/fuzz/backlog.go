@@ -98,6 +98,9 @@ func (w *worker) suspectLeak(input []byte, r execute.Result, hasNewEdges bool) {
 
 // secondLooks confirms a hang and checks for a leak, if their budgets allow.
 func (w *worker) secondLooks() error {
+	if err := w.polishInPassing(); err != nil {
+		return err
+	}
 	if s, ok := w.slow.take(&w.budget, confirmStage, confirmShare); ok {
 		if err := w.confirm(s); err != nil {
 			return err
@@ -121,6 +124,9 @@ func (w *worker) lastLooks() (err error) {
 	}
 	if len(slow)+len(leaky) > 0 {
 		w.folder.Log(fmt.Sprintf("there was no time to look at %d slow inputs, and %d that may leak", len(slow), len(leaky)))
+	}
+	for more := true; more && err == nil; {
+		more, err = w.polish()
 	}
 	return err
 }

@@ -3,6 +3,7 @@ package fuzz
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,9 +22,10 @@ const (
 	// reruns is how often a fault may fail to come back before it is called flaky.
 	reruns = 3
 
-	notRerun = "It was not run again: the fuzzer was stopped."
-	unsteady = "It does not come back every time. It may depend on timing or on addresses."
-	flaky    = "It did not come back in a fresh process. It may depend on timing, on addresses, or on files that earlier inputs left."
+	notRerun     = "It was not run again: the fuzzer was stopped."
+	notMinimised = "Its input has not been minimised yet."
+	unsteady     = "It does not come back every time. It may depend on timing or on addresses."
+	flaky        = "It did not come back in a fresh process. It may depend on timing, on addresses, or on files that earlier inputs left."
 )
 
 // crashed deals with an input whose process has just died.
@@ -82,38 +84,48 @@ func (w *worker) investigate(bug Bug, c diagnose.Case, isNew bool) error {
 	if err != nil {
 		return err
 	}
-	note, output := flaky, ""
+	var isProved bool
 	if shown {
-		var isProved bool
-		if isProved, err = w.prove(c, bug.Fault); err != nil {
-			return err
-		}
-		whole, wholeFault := c, bug.Fault
-		// Without the earlier inputs being few, they cannot be kept.
-		began, allowed := time.Now(), minimiseTime*time.Duration(1+4*min(1, len(c.Earlier)))
-		c, bug.Fault, err = w.examiner.Minimise(c, bug.Fault, func() bool { return time.Since(began) < allowed })
-		if isProved {
-			if steady, _ := w.isSteady(c, bug.Fault); !steady { // being stopped is as good a reason to keep the whole
-				c, bug.Fault = whole, wholeFault
-			}
-		}
-		output = w.outputOf(c, bug.Fault)
-		w.warnIfRefused(output)
-		if note = lastWords(bug.Fault, output); len(c.Earlier) > 0 {
-			note = earlierNote(bug.Path, c)
-			err = cmp.Or(w.folder.SaveEarlier(bug.Path, c.Earlier), err)
-		}
-		if w.Proved != nil && !isProved {
-			note = unsteady
-		}
+		isProved, err = w.prove(c, bug.Fault)
 	}
-	if err := cmp.Or(w.save(bug, note, c, output), err); err != nil {
-		return err
+	switch {
+	case err != nil:
+	case !shown:
+		err = w.save(bug, flaky, c, "")
+	case w.Proved != nil && !isProved:
+		err = w.save(bug, unsteady, c, "")
+	case isProved && c.Earlier == nil:
+		// The next bug may be as near as this one was, so minimising can wait.
+		err = w.save(bug, notMinimised, c, "")
+		w.postpone(bug, c)
+	default:
+		err = w.minimise(bug, c)
 	}
-	if isNew || w.Proved != nil {
+	if err == nil && (isNew || isProved) {
 		w.tell(bug.Fault)
 	}
-	return nil
+	return err
+}
+
+// minimise saves the least of a case that it finds in its time.
+func (w *worker) minimise(bug Bug, whole diagnose.Case) error {
+	// Without the earlier inputs being few, they cannot be kept.
+	began, allowed := time.Now(), minimiseTime*time.Duration(1+4*min(1, len(whole.Earlier)))
+	c, fault, err := w.examiner.Minimise(whole, bug.Fault, func() bool { return time.Since(began) < allowed })
+	if w.Proved != nil {
+		if steady, _ := w.isSteady(c, fault); !steady { // being stopped is as good a reason to keep the whole
+			c, fault = whole, bug.Fault
+		}
+	}
+	bug.Fault = fault
+	output := w.outputOf(c, fault)
+	w.warnIfRefused(output)
+	note := lastWords(fault, output)
+	if len(c.Earlier) > 0 {
+		note = earlierNote(bug.Path, c)
+		err = cmp.Or(w.folder.SaveEarlier(bug.Path, c.Earlier), err)
+	}
+	return cmp.Or(w.save(bug, note, c, output), err)
 }
 
 // lastWords quotes a program that has ended itself, as it does for an assertion or an exception.
@@ -206,9 +218,16 @@ func (w *worker) recall(path string) error {
 			isProved, failure := w.prove(c, fault)
 			if err = cmp.Or(err, failure); w.Proved != nil && !isProved {
 				w.bugs.update(fault, func(b *Bug) { b.Note = unsteady })
+			} else if report, _ := os.ReadFile(path + folder.ReportSuffix); isProved && c.Earlier == nil && isUnfinished(string(report)) {
+				w.postpone(Bug{Fault: fault, Path: path}, c)
 			}
 			w.tell(fault)
 		}
 	}
 	return err
+}
+
+// isUnfinished tells from a saved report that its run was stopped before the input was minimised.
+func isUnfinished(report string) bool {
+	return strings.Contains(report, notMinimised) || strings.Contains(report, notRerun)
 }

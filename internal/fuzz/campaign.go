@@ -65,6 +65,8 @@ type campaign struct {
 	tokens [][][]byte
 	bugs   ledger
 	tally  tally
+	rough  chan rough
+	began  time.Time
 	trust  trust
 	// resumed says that all that earlier runs saved has been run, isEnough that Found has asked to stop, and timeIsUp
 	// that nothing else has stopped the run.
@@ -83,7 +85,7 @@ type campaign struct {
 // Run fuzzes until the time is up, the context ends or Found says so. None of these is an error.
 // With an error, the outcome has what was found before it.
 func Run(ctx context.Context, plan Campaign) (o Outcome, err error) {
-	c := &campaign{Campaign: plan}
+	c := &campaign{Campaign: plan, rough: make(chan rough, mostRough), began: time.Now()}
 	userTokens, err := readDictionaries(plan.Dictionaries)
 	if err != nil {
 		return o, err
@@ -122,7 +124,7 @@ func Run(ctx context.Context, plan Campaign) (o Outcome, err error) {
 func (c *campaign) limit(ctx context.Context) (release func()) {
 	c.targets, release = context.WithCancel(ctx)
 	c.running, c.stop = context.WithCancel(c.targets)
-	context.AfterFunc(c.running, func() { time.AfterFunc(overtime, release) })
+	context.AfterFunc(c.running, func() { time.AfterFunc(overtime+2*minimiseTime*time.Duration(len(c.rough)), release) })
 	return release
 }
 

@@ -2,6 +2,7 @@ package fuzz
 
 import (
 	"slices"
+	"time"
 
 	"github.com/memward/memward/internal/finding"
 	"github.com/memward/memward/internal/fuzz/diagnose"
@@ -37,4 +38,43 @@ func (w *worker) prove(c diagnose.Case, fault diagnose.Fault) (isProved bool, er
 		w.Proved(w.bugs.update(fault, func(b *Bug) { b.IsProved = true }))
 	}
 	return isProved, err
+}
+
+// rough is a proved bug whose input waits to be minimised.
+type rough struct {
+	Bug
+	diagnose.Case
+}
+
+// mostRough is how many may wait. Any more stay as they are.
+const mostRough = 64
+
+func (c *campaign) postpone(bug Bug, whole diagnose.Case) {
+	select {
+	case c.rough <- rough{bug, diagnose.Case{Input: slices.Clone(whole.Input)}}:
+	default:
+	}
+}
+
+// polish minimises the next input that waits, and is false if there is none.
+func (w *worker) polish() (wasWaiting bool, err error) {
+	select {
+	case next := <-w.rough:
+		began := time.Now()
+		if err = w.minimise(next.Bug, next.Case); err == nil {
+			w.tell(next.Fault)
+		}
+		w.polishing += time.Since(began)
+		return true, err
+	default:
+		return false, nil
+	}
+}
+
+// polishInPassing takes at most a twentieth of the time. The rest waits for the end.
+func (w *worker) polishInPassing() (err error) {
+	if len(w.rough) > 0 && 20*(w.polishing+minimiseTime) < time.Since(w.began) {
+		_, err = w.polish()
+	}
+	return err
 }

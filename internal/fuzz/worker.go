@@ -25,6 +25,8 @@ type worker struct {
 	havoc    *mutate.Havoc
 	solver   mutate.Solver
 	budget   budget
+	// polishing is the time that it has spent minimising what was postponed.
+	polishing time.Duration
 	// wasReused says that the latest batch ran in a reused process.
 	wasReused bool
 	// knowsHints says that the dictionary has the heading's constants.
