@@ -10,7 +10,7 @@ export CGO_ENABLED := 0
 # Through env, because make 4.3 looks programs up in the PATH that it was started with.
 GO := env go
 
-.PHONY: help build demo test package test-install kernel lint generated clean
+.PHONY: help build fleet demo test package test-install kernel lint generated clean
 .NOTPARALLEL:
 
 help: ## List the tasks
@@ -22,6 +22,9 @@ build: ## Build bin/memward
 	ln -sf memward bin/memward-cc
 	ln -sf memward bin/memward-c++
 
+fleet: build ## Build bin/memward-fleet too
+	$(GO) build -o bin/memward-fleet ./cmd/memward-fleet
+
 demo: ## Install what is missing, build memward and scan examples/notes
 	@scripts/setup run
 	@$(MAKE) --no-print-directory build
@@ -31,7 +34,7 @@ demo: ## Install what is missing, build memward and scan examples/notes
 
 test: ## Install what is missing and run all tests
 	@scripts/setup test
-	MAKEFLAGS= MAKELEVEL= $(GO) test ./...
+	MAKEFLAGS= MAKELEVEL= $(GO) test -timeout 18m ./...
 
 package: ## Build a tarball and a .deb in dist/
 	@scripts/setup build

@@ -23,9 +23,9 @@ func (r *run) options() scan.Options {
 	return options
 }
 
-func (r *run) analyse(ctx context.Context, program *ir.Program) (*scan.Result, error) {
+func (r *run) analyse(ctx context.Context, program *ir.Program, u *units) (*scan.Result, error) {
 	r.warnOfDeclarations(program)
-	result, err := r.runAnalyser(ctx, program, r.options(), workTree)
+	result, err := r.runAnalyser(ctx, program, u, workTree)
 	switch {
 	case err != nil:
 		return nil, err

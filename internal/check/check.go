@@ -58,6 +58,9 @@ type Job struct {
 	// Destination, if set, is the file that the report will be written to. A job that reads it is refused.
 	Destination string
 
+	// Remote may be nil.
+	Remote Remote
+
 	Observer Observer
 	// BuildOutput receives what Command prints.
 	BuildOutput io.Writer
@@ -150,7 +153,7 @@ func (r *run) scanPlan(ctx context.Context, plan *build.Plan) (*scanned, error) 
 	if !r.isRepeat {
 		r.warnOfIdleExclusions(plan, units)
 	}
-	if s.result, err = r.analyse(ctx, s.program); err != nil {
+	if s.result, err = r.analyse(ctx, s.program, units); err != nil {
 		return nil, err
 	}
 	if s.outcome, err = r.review(ctx, units, s.result); err != nil || r.isRepeat {

@@ -47,7 +47,7 @@ func (r *run) findingsOf(ctx context.Context, plan *build.Plan) ([]finding.Findi
 	if err != nil {
 		return nil, err
 	}
-	result, err := r.runAnalyser(ctx, ir.Link(u.modules, u.targets), r.options(), mergeBase)
+	result, err := r.runAnalyser(ctx, ir.Link(u.modules, u.targets), u, mergeBase)
 	if err != nil {
 		return nil, err
 	}

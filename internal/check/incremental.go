@@ -19,27 +19,43 @@ const (
 )
 
 // runAnalyser scans a program, with the help of the analyses that earlier scans of it left in the cache.
-func (r *run) runAnalyser(ctx context.Context, program *ir.Program, options scan.Options, side string) (*scan.Result, error) {
-	if r.Fresh {
+func (r *run) runAnalyser(ctx context.Context, program *ir.Program, u *units, side string) (result *scan.Result, err error) {
+	options := r.options()
+	if r.Fresh && r.Remote == nil {
 		return scan.Run(ctx, program, options)
 	}
-	options.Build = fmt.Sprintln(ownIdentity(), r.z3, fileIdentity(r.z3))
-	key := r.archiveKey(options, side)
-	stored, _ := r.workspace.Get(ctx, key)
+	options.Build, options.Archives = fmt.Sprintln(ownIdentity(), r.z3, fileIdentity(r.z3)), [][]byte{r.archive}
 	// What an interrupted scan has done is kept apart, since it lacks all that the scan did not come to.
-	partKey := r.archiveKey(options, side+", interrupted")
-	part, _ := r.workspace.Get(ctx, partKey)
-	options.Archives = [][]byte{stored, r.archive, part}
-	result, err := scan.Run(ctx, program, options)
-	if err != nil {
+	key, partKey := r.archiveKey(options, side), r.archiveKey(options, side+", interrupted")
+	subject := Subject{Modules: u.modules, Links: u.targets, IsFresh: r.Fresh, IsPast: side == mergeBase}
+	if !r.Fresh {
+		subject.Stored, _ = r.workspace.Get(ctx, key)
+		part, _ := r.workspace.Get(ctx, partKey)
+		options.Archives = append(options.Archives, subject.Stored, part)
+	}
+	if r.Remote != nil {
+		if options.Build, err = PortableIdentity(ctx, r.z3); err != nil {
+			return nil, err
+		}
+		subject.Options = options
+		archives, err := r.Remote.Archives(ctx, subject)
+		if err != nil {
+			return nil, err
+		}
+		options.Archives, options.WantsArchive = append(options.Archives, archives...), true
+	}
+	if result, err = scan.Run(ctx, program, options); err != nil {
 		if result.Archive != nil {
 			r.warnOfCache(ctx, r.workspace.Put(context.WithoutCancel(ctx), partKey, result.Archive))
 		}
 		return nil, err
 	}
-	if r.archive = stored; result.Archive != nil {
+	if r.archive = subject.Stored; result.Archive != nil {
 		r.archive = result.Archive
 		r.warnOfCache(ctx, r.workspace.Put(ctx, key, result.Archive))
+	}
+	if r.Remote != nil {
+		r.Remote.Share(ctx, subject, result)
 	}
 	return result, nil
 }

@@ -34,9 +34,7 @@ type Loop struct {
 	// Campaign has what all targets share. Its Time is for all together, and counts from the end of the scan.
 	Campaign   fuzz.Campaign
 	Undirected bool
-	// Fuzzer runs a campaign. If it is nil, this machine does.
-	Fuzzer  func(context.Context, fuzz.Campaign) (fuzz.Outcome, error)
-	Witness Witness
+	Witness    Witness
 }
 
 // Witness hears what a check does, from any goroutine.
@@ -90,16 +88,26 @@ func (job Loop) Run(ctx context.Context) (report finding.Report, err error) {
 	known := make(chan struct{})
 	l.heading.Known = known
 	var route *direct.Map
-	go func() {
+	scan := func() {
 		defer close(known)
 		if l.scan(ctx, record); l.scanned != nil && l.Targets != nil {
-			if route = l.scanned.route(); !l.Undirected {
+			if route = l.scanned.route().AlsoAt(l.paths.Own); !l.Undirected {
 				l.heading.Map = route
 			}
 		}
-	}()
+	}
+	if l.Remote == nil {
+		go scan()
+	}
 	l.test(ctx)
-	l.fuzz(ctx)
+	if targets := l.prepareTargets(ctx); l.Remote == nil {
+		l.fuzzHere(ctx, targets)
+	} else {
+		// Other machines are given all of the job at once, as its scan starts.
+		l.assign(targets)
+		go scan()
+		l.fuzzSideBySide(ctx, targets, l.Remote.Fuzz)
+	}
 	<-known
 	l.conclude(ctx)
 	pursuits := l.pursue(ctx, route)

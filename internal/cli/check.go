@@ -2,11 +2,9 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -30,8 +28,7 @@ type checkFlags struct {
 	names []string
 }
 
-// checkCommand hands the job to run.
-func checkCommand(console *console, run func(check.Loop, context.Context) (finding.Report, error)) *cobra.Command {
+func checkCommand(console *console, connect Connector) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check {--build CMD | -p DATABASE | FILE...} [flags] [-- PROGRAM [ARG...]]",
 		Short: "Scan a project, and prove what is found by fuzzing, its tests and generated calls",
@@ -80,10 +77,13 @@ func checkCommand(console *console, run func(check.Loop, context.Context) (findi
 		display := newCheckDisplay(console)
 		f.Observer, f.Witness, f.Campaign.Warn, f.Destination = console, display, console.Warn, output.file
 		console.path = viewOptions(f.Settings, f.Dir).Path
-		if os.Getenv("GOGC") == "" {
-			tuneCollector(struct{}{})
+		release, err := connect.join(cmd, &f.Job)
+		if err != nil {
+			return err
 		}
-		result, err := run(f.Loop, cmd.Context())
+		defer release()
+		tuneForAnalysis()
+		result, err := f.Run(cmd.Context())
 		if result.Schema == 0 {
 			return err
 		}
@@ -127,7 +127,8 @@ func (f *checkFlags) targets() (targets []settings.Target, err error) {
 			return nil, errors.New("--target cannot be combined with a program after --\n  Use one of them")
 		}
 		name := regexp.MustCompile(`[^\w+-]`).ReplaceAllString(filepath.Base(given.Args[0]), "_")
-		given.Name, given.Dir = fmt.Sprintf("%.40s-%.6s", name, finding.Digest(append([]string{f.Dir}, given.Args...)...)), f.Dir
+		inside, _ := filepath.Rel(f.Settings.Root, f.Dir) // both are absolute
+		given.Name, given.Dir = fmt.Sprintf("%.40s-%.6s", name, finding.Digest(append([]string{inside}, given.Args...)...)), f.Dir
 		return []settings.Target{given}, nil
 	}
 	var known []string

@@ -38,7 +38,10 @@ func (d *checkDisplay) Fuzzing(target string, s folder.Stats) {
 		abbreviate(float64(s.Executions)), abbreviate(s.Rate), s.Edges, s.AllEdges, report.Count(s.Crashes, "bug"))
 	switch due := d.nextLine[target]; {
 	case due == 0:
-		d.console.print(fmt.Sprintf("memward: fuzzing %s (%s, %s)", target, s.Mode, report.Count(s.Threads, "thread")))
+		if s.Threads > 0 {
+			s.Mode += ", " + report.Count(s.Threads, "thread")
+		}
+		d.console.print(fmt.Sprintf("memward: fuzzing %s (%s)", target, s.Mode))
 		d.nextLine[target] = 10 * time.Second
 	case d.console.terminal:
 		var rows []string

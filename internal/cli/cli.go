@@ -12,7 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/memward/memward/internal/check"
 	"github.com/memward/memward/internal/llvm"
 	"github.com/memward/memward/internal/target"
 )
@@ -33,7 +32,9 @@ type exitCodeError int
 func (c exitCodeError) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
 // Main runs the command that the process's arguments name, and returns its exit code.
-func Main() (code int) {
+func Main() int { return run(rootCommand) }
+
+func run(makeRoot func(*console) *cobra.Command) (code int) {
 	llvm.ServeIfChild()
 	target.ServeIfWarden()
 
@@ -46,7 +47,10 @@ func Main() (code int) {
 		}
 	}()
 
-	root := rootCommand(console)
+	if standsIn() {
+		makeRoot = rootCommand
+	}
+	root := makeRoot(console)
 	// Build systems that take a compiler as one word call us by these names.
 	if name := filepath.Base(os.Args[0]); name == "memward-cc" || name == "memward-c++" || standsIn() {
 		language := "cc"
@@ -72,12 +76,21 @@ func Main() (code int) {
 }
 
 func rootCommand(console *console) *cobra.Command {
+	root := bareRoot("memward", "Find memory errors in C and C++ programs")
+	root.Example = "  memward check --build 'make' --seed-dir samples -- ./prog @@\n  memward scan --build 'make'"
+	root.AddCommand(checkCommand(console, nil), confirmCommand(console), reproCommand(console), scanCommand(console, nil), reviewCommand(console),
+		compilerCommand(console, "cc", "C"), compilerCommand(console, "c++", "C++"), guardCommand(console), runCommand(console),
+		fuzzCommand(console), coverCommand(console), watchCommand(console), triageCommand(console),
+		reportCommand(console), serveCommand(console), baselineCommand(console), gcCommand(), doctorCommand())
+	return root
+}
+
+// bareRoot has only what every program has.
+func bareRoot(name, short string) *cobra.Command {
 	root := &cobra.Command{
-		Use:   "memward",
-		Short: "Find memory errors in C and C++ programs",
-		Long: "Find memory errors in C and C++ programs.\n\n" +
-			"Exit codes: 0 nothing found, 1 findings, 2 the job could not be done.",
-		Example:       "  memward check --build 'make' --seed-dir samples -- ./prog @@\n  memward scan --build 'make'",
+		Use:           name,
+		Short:         short,
+		Long:          short + ".\n\nExit codes: 0 nothing found, 1 findings, 2 the job could not be done.",
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -85,11 +98,7 @@ func rootCommand(console *console) *cobra.Command {
 	}
 	root.SetVersionTemplate("memward {{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlag)
-	root.AddCommand(checkCommand(console, check.Loop.Run), confirmCommand(console), reproCommand(console), gcCommand())
-	root.AddCommand(scanCommand(console), reviewCommand(console), compilerCommand(console, "cc", "C"), compilerCommand(console, "c++", "C++"),
-		guardCommand(console), runCommand(console), fuzzCommand(console), coverCommand(console), watchCommand(console),
-		triageCommand(console), reportCommand(console), serveCommand(console), baselineCommand(console), doctorCommand(), versionCommand())
-	root.AddCommand(manualCommand())
+	root.AddCommand(versionCommand(), manualCommand())
 	return root
 }
 

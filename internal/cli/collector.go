@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"os"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
@@ -22,4 +23,10 @@ func tuneCollector(struct{}) {
 	}
 	debug.SetGCPercent(smallHeapPercent)
 	runtime.AddCleanup(new([64]byte), tuneCollector, struct{}{})
+}
+
+func tuneForAnalysis() {
+	if os.Getenv("GOGC") == "" {
+		tuneCollector(struct{}{})
+	}
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/memward/memward/internal/check"
 )
 
-func scanCommand(console *console) *cobra.Command {
+func scanCommand(console *console, connect Connector) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "scan {FILE... | -p DATABASE | --build CMD} [-- COMPILER_FLAGS]",
 		Short: "Find memory errors by static analysis",
@@ -61,9 +61,12 @@ func scanCommand(console *console) *cobra.Command {
 			return err
 		}
 		console.path = viewOptions(job.Settings, job.Dir).Path
-		if os.Getenv("GOGC") == "" {
-			tuneCollector(struct{}{})
+		release, err := connect.join(cmd, &job)
+		if err != nil {
+			return err
 		}
+		defer release()
+		tuneForAnalysis()
 		if limit := job.Settings.MemoryLimit; limit > 0 {
 			debug.SetMemoryLimit(limit)
 		}

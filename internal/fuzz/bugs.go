@@ -200,7 +200,7 @@ func (c *campaign) tell(fault diagnose.Fault) {
 
 // recall runs the input of a bug that an earlier run saved. It is a bug of this run only if it still fails.
 func (w *worker) recall(path string) error {
-	c, err := readCase(path)
+	c, err := ReadCase(path)
 	var faults []diagnose.Fault
 	for i := 0; i < reruns && faults == nil && err == nil; i++ {
 		_, faults, err = w.examiner.Examine(c, leakCheck(w.examiner))

@@ -34,6 +34,8 @@ type Campaign struct {
 	Energy corpus.Energy
 	// Reuse runs a program's main many times in one process, for as long as that gives what fresh processes do.
 	Reuse bool
+	// OnlyResumes runs what the folder has, and mutates nothing. LeavesRough leaves it to others to minimise proofs.
+	OnlyResumes, LeavesRough bool
 	// Strict makes it an error that a seed is left out or cut.
 	Strict bool
 	// Time is 0 for no limit. It starts once what earlier runs saved has been run, and the heading is known.
@@ -177,7 +179,7 @@ func (c *campaign) work(seeds []file) error {
 	if err := c.resume(); err != nil {
 		return ignoreStop(err)
 	}
-	if c.resumed.Store(true); c.isEnough.Load() {
+	if c.resumed.Store(true); c.isEnough.Load() || c.OnlyResumes {
 		return nil
 	}
 	var helpers sync.WaitGroup

@@ -67,6 +67,15 @@ func listInputs(paths []string, skipped string) (files []file, err error) {
 	return files, nil
 }
 
+// ListInputs gives the files at or under some paths, as a campaign takes its seeds.
+func ListInputs(paths []string) (found []string, err error) {
+	files, err := listInputs(paths, "")
+	for _, f := range files {
+		found = append(found, f.path)
+	}
+	return found, err
+}
+
 // readInput gives at most the first longest bytes.
 func readInput(path string, longest int) ([]byte, error) {
 	opened, err := os.Open(path)
@@ -77,8 +86,8 @@ func readInput(path string, longest int) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(opened, int64(longest)))
 }
 
-// readCase reads an input, and those saved to run before it.
-func readCase(path string) (c diagnose.Case, err error) {
+// ReadCase reads an input, and those saved to run before it.
+func ReadCase(path string) (c diagnose.Case, err error) {
 	if c.Input, err = readInput(path, settings.LongestInput+1); len(c.Input) > settings.LongestInput {
 		return c, fmt.Errorf("%s is larger than %d MB, which is the limit for an input\n  Leave it out, or run the program on it with: memward run", path, settings.LongestInput>>20)
 	}
@@ -120,7 +129,7 @@ func (s *subject) examineAll(ctx context.Context, files []file, start func(conte
 		}
 	}()
 	return spread(ctx, s.Threads, len(files), func(thread, i int) error {
-		c, err := readCase(files[i].path)
+		c, err := ReadCase(files[i].path)
 		if err == nil && examiners[thread] == nil {
 			examiners[thread], err = start(ctx, thread)
 		}

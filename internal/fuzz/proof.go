@@ -50,6 +50,9 @@ type rough struct {
 const mostRough = 64
 
 func (c *campaign) postpone(bug Bug, whole diagnose.Case) {
+	if c.LeavesRough {
+		return
+	}
 	select {
 	case c.rough <- rough{bug, diagnose.Case{Input: slices.Clone(whole.Input)}}:
 	default:

@@ -34,7 +34,7 @@ func MinimiseInput(ctx context.Context, t Target, path, output string, limit tim
 			return Reduction{}, fmt.Errorf("%s is a folder, and tmin reads one file and writes one\n  Name a file. For a whole corpus, use cmin", name)
 		}
 	}
-	c, err := readCase(path)
+	c, err := ReadCase(path)
 	if err != nil {
 		return Reduction{}, err
 	}

@@ -37,7 +37,7 @@ func Try(ctx context.Context, t Target, paths []string, runs int, progress func(
 		if isFuzzersOwn(f.path, paths) {
 			return true
 		}
-		_, err := readCase(f.path)
+		_, err := ReadCase(f.path)
 		if err != nil {
 			refused = append(refused, Trial{Path: f.path, Err: errors.New("cannot be run: " + strings.SplitN(err.Error(), "\n", 2)[0])})
 		}

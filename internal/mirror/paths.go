@@ -27,6 +27,12 @@ func (p Paths) Into(path string) string {
 	return path
 }
 
+// Own gives the project's path for one of the copy, whether or not there is such a file.
+func (p Paths) Own(path string) string {
+	path, _ = moved(path, p.Copy, p.Root)
+	return path
+}
+
 // Shown gives, for a file of either tree, the user's own, unless the build has generated it or written it anew.
 func (p Paths) Shown(path string) string {
 	copied := p.Into(path)

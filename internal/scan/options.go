@@ -31,6 +31,8 @@ type Options struct {
 	Declared []Declaration
 	// Archives, unless nil, asks for Result.Archive, and holds those of earlier scans, whose work is then not repeated.
 	Archives [][]byte
+	// WantsArchive asks for Result.Archive even if nothing was analysed afresh.
+	WantsArchive bool
 	// Build identifies this program and the solver. Another build's archives are of no use.
 	Build string
 	// Progress, if set, is called from any goroutine as functions are finished.

@@ -59,7 +59,7 @@ func Run(ctx context.Context, program *ir.Program, options Options) (*Result, er
 		s.memory = watchMemory(watching, options.MemoryLimit)
 	}
 	if options.Archives != nil {
-		s.store = memo.Open(&s.Setting, fmt.Sprintf("%q %+v", options.Build, options.Declared), options.Archives...)
+		s.openStore()
 	}
 	s.work(ctx, s.tasks, s.lowerCallees)
 	// A call that closes a cycle had no summary to use. Now it has, and its function is looked at once more.
@@ -69,10 +69,14 @@ func Run(ctx context.Context, program *ir.Program, options Options) (*Result, er
 	if err == nil {
 		result = s.gather()
 	}
-	if s.store != nil {
-		result.Archive = s.store.Archive()
+	if s.store != nil && (s.store.HasNews() || options.WantsArchive) {
+		result.Archive = s.store.ArchiveOf(program.Procs)
 	}
 	return result, err
+}
+
+func (s *scanner) openStore() {
+	s.store = memo.Open(&s.Setting, fmt.Sprintf("%q %+v", s.Build, s.Declared), s.Archives...)
 }
 
 // work analyses the tasks in parallel, each when those that it needs are done.
@@ -174,10 +178,14 @@ func (s *scanner) perform(ctx context.Context, t *task, z3 solver.Solver) {
 
 // wants reports whether a task's analysis met a call on its own cycle for which there was no summary yet.
 func (s *scanner) wants(t *task) bool {
-	return len(t.proc.Instrs) <= largestRedone && s.Flow.Recursive[t.proc.ID] && slices.ContainsFunc(t.analysis.Asked, func(callee *ir.Proc) bool {
+	return s.mayBeRevisited(t) && slices.ContainsFunc(t.analysis.Asked, func(callee *ir.Proc) bool {
 		other := s.byProc[callee.ID]
 		return other != nil && other != t && other.level >= t.level && s.Flow.Recursive[callee.ID]
 	})
+}
+
+func (s *scanner) mayBeRevisited(t *task) bool {
+	return len(t.proc.Instrs) <= largestRedone && s.Flow.Recursive[t.proc.ID]
 }
 
 // revisit adds what a function shows with the summaries of the rest of its cycle. Its own summary stays, as others are reading it.

@@ -6,6 +6,7 @@
 package direct
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/memward/memward/internal/finding"
@@ -77,6 +78,14 @@ func New(program *ir.Program, calls *flow.Program, findings []finding.Finding, v
 		}
 	}
 	m.addGoals(findings, verdicts, hinter{owners: owners, known: map[*ir.Proc]mutate.Hints{}})
+	return m
+}
+
+// AlsoAt lets files be found under the other names that a program's debug information may have for them.
+func (m *Map) AlsoAt(rename func(path string) string) *Map {
+	for _, path := range slices.Collect(maps.Keys(m.Starts)) {
+		m.Starts[rename(path)] = m.Starts[path]
+	}
 	return m
 }
 

@@ -52,6 +52,13 @@ func (f *Folder) SaveEarlier(path string, inputs [][]byte) error {
 	return f.explain(err)
 }
 
+// RemoveBug removes an input, with what goes with it.
+func RemoveBug(path string) {
+	for _, suffix := range []string{"", ReportSuffix, EarlierSuffix} {
+		os.RemoveAll(path + suffix)
+	}
+}
+
 // Bugs lists the inputs of the bugs that earlier runs have saved.
 func (f *Folder) Bugs() (paths []string) {
 	for _, dir := range []string{crashDir, hangDir} {

@@ -111,6 +111,13 @@ func parseState(data []byte) (s State, err error) {
 	return s, nil
 }
 
+// Executions counts those of the runs that an output folder has had.
+func Executions(dir string) int64 {
+	data, _ := os.ReadFile(filepath.Join(dir, stateName)) // then it has had none
+	s, _ := parseState(data)
+	return s.Executions
+}
+
 // SaveState stores what a later run finds in Before.
 func (f *Folder) SaveState(s State) error {
 	s.Version = formatVersion

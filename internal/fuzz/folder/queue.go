@@ -64,3 +64,11 @@ func (f *Folder) Queue() (queue []Queued) {
 	}
 	return queue
 }
+
+// Entries gives the paths of an output folder's queue, which need not be open.
+func Entries(dir string) (paths []string) {
+	for _, q := range (&Folder{Path: dir}).Queue() {
+		paths = append(paths, q.Path)
+	}
+	return paths
+}

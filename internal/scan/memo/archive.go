@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/memward/memward/internal/flow"
+	"github.com/memward/memward/internal/ir"
 )
 
 // version changes with the layout of an archive. That of the engine's types goes with the build, which callers put in the salt.
@@ -45,8 +46,8 @@ type dependency struct {
 	Digest digest
 }
 
-// load adds an archive's contents to the store, unless it is damaged.
-func (s *Store) load(data []byte) {
+// Load adds an archive's contents to the store, unless it is damaged. Nothing else may be using the store.
+func (s *Store) Load(data []byte) {
 	end := len(data) - crc32.Size
 	if end < 0 || crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]) {
 		return
@@ -81,12 +82,15 @@ func (s *Store) renumber(members flow.Set, classes []flow.Class) *flow.Writes {
 	return flow.WritesOf(set)
 }
 
-// Archive returns the analyses that were found or kept, for Open. It is nil if none of them is new.
-func (s *Store) Archive() []byte {
-	if !s.changed {
-		return nil
+// HasNews reports whether any analysis was kept, and not found.
+func (s *Store) HasNews() bool { return s.changed }
+
+// ArchiveOf returns the analyses of some functions that were found or kept, for Open.
+func (s *Store) ArchiveOf(procs []*ir.Proc) []byte {
+	a := archive{Version: version, Classes: s.classes.of}
+	for _, proc := range procs {
+		a.Entries = append(a.Entries, s.current[proc.ID]...)
 	}
-	a := archive{Version: version, Classes: s.classes.of, Entries: slices.Concat(s.current...)}
 	needed := map[uint64]bool{}
 	for _, e := range a.Entries {
 		for _, name := range e.Sets {

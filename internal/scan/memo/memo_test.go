@@ -130,7 +130,7 @@ func sample(f *testing.F) (*exec.Setting, *Store) {
 
 func FuzzArchive(f *testing.F) {
 	setting, store := sample(f)
-	archive := store.Archive()
+	archive := store.ArchiveOf(setting.Program.Procs)
 	f.Add(archive[:len(archive)-crc32.Size])
 	f.Fuzz(func(t *testing.T, data []byte) {
 		store := Open(setting, "", binary.LittleEndian.AppendUint32(slices.Clip(data), crc32.ChecksumIEEE(data)))

@@ -67,7 +67,7 @@ func Open(setting *exec.Setting, salt string, archives ...[]byte) *Store {
 		oldSets: map[uint64]*flow.Writes{}, newSets: map[uint64]*flow.Writes{},
 	}
 	for _, data := range archives {
-		s.load(data)
+		s.Load(data)
 	}
 	return s
 }

@@ -1,0 +1,62 @@
+// Package fleet runs a check on many machines.
+//
+//	submitter ─ build, modules ─▶ bucket ◀─ workers: summaries ─ heading ─ rounds ─ triage
+//	    ▲ checks and stores ◀──────┘              ▲
+//	    └────────── starts, watches ─▶ Temporal ──┘
+//
+// Temporal schedules and retries, and carries only keys. A [Submitter] takes nothing on trust: it scans again with the
+// workers' summaries as its cache, and runs their crashes again. So its report is that of a local run.
+package fleet
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/contrib/envconfig"
+	"go.temporal.io/sdk/log"
+)
+
+// DefaultQueue is the task queue of a fleet that is given no other.
+const DefaultQueue = "memward"
+
+// Server says where Temporal is. What it leaves empty comes from the SDK's variables and file, as do TLS and keys.
+type Server struct{ Address, Namespace string }
+
+func (s Server) options() (client.Options, error) {
+	options, err := envconfig.LoadDefaultClientOptions()
+	if err != nil {
+		return options, fmt.Errorf("cannot read Temporal's settings: %w", err)
+	}
+	if s.Address != "" {
+		options.HostPort = s.Address
+	}
+	if s.Namespace != "" {
+		options.Namespace = s.Namespace
+	}
+	return options, nil
+}
+
+// IsNamed reports whether anything names a server.
+func (s Server) IsNamed() bool {
+	options, err := s.options()
+	return err != nil || options.HostPort != ""
+}
+
+// Dial fails soon if the server is not there. Later, the client outlasts its restarts. The SDK's warnings go to a logger.
+func (s Server) Dial(ctx context.Context, logger *slog.Logger) (client.Client, error) {
+	options, err := s.options()
+	if err != nil {
+		return nil, err
+	}
+	options.Logger = log.NewStructuredLogger(logger)
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	c, err := client.DialContext(ctx, options)
+	if err != nil {
+		return nil, fmt.Errorf("cannot reach Temporal: %w\n  Check --temporal. To try it on one machine, run: temporal server start-dev", err)
+	}
+	return c, nil
+}

@@ -1,0 +1,122 @@
+package job
+
+import (
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+)
+
+const (
+	// A round starts by running the corpus, so it must not be short. Inputs spread only between rounds, so it must not be long.
+	leastRound, shortRound, longRound = time.Second, 15 * time.Second, 2 * time.Minute
+	// longestSpell is how long rounds go on before all end together, so that the workflow can shed its history.
+	longestSpell = 20 * time.Minute
+	// spare is how many rounds wait for a worker. Each that is taken is replaced, so the job grows to any fleet without
+	// knowing its members, and two jobs share one.
+	spare = 2
+)
+
+// Round is what one has come to.
+type Round struct {
+	Tally
+	// HasNewBugs says that it has stored crashes for triage.
+	HasNewBugs bool `json:"new_bugs,omitempty"`
+}
+
+// spell is a stretch of fuzzing.
+type spell struct {
+	*Order
+	ends   time.Time
+	events workflow.Selector
+	// waiting has the rounds that no worker has taken, and out counts all activities that have not ended.
+	waiting map[int]bool
+	out     int
+	// For each target: whether triage is running, and whether it is due.
+	isTriaging, wantsTriage []bool
+}
+
+// nextTarget takes the targets in turn, and is -1 if none can be fuzzed.
+func (o *Order) nextTarget() int {
+	var sound []int
+	for i, t := range o.Progress.Targets {
+		if t.Fault == "" {
+			sound = append(sound, i)
+		}
+	}
+	if sound == nil {
+		return -1
+	}
+	return sound[o.Progress.Rounds%len(sound)]
+}
+
+func (s *spell) run(ctx workflow.Context) {
+	if s.ends = workflow.Now(ctx).Add(longestSpell); s.ends.After(s.Progress.Ends) {
+		s.ends = s.Progress.Ends
+	}
+	targets := len(s.Progress.Targets)
+	s.events, s.waiting, s.isTriaging, s.wantsTriage = workflow.NewSelector(ctx), map[int]bool{}, make([]bool, targets), make([]bool, targets)
+	s.events.AddReceive(workflow.GetSignalChannel(ctx, StartedSignal), func(signals workflow.ReceiveChannel, _ bool) {
+		var round int
+		if signals.Receive(ctx, &round); s.waiting[round] {
+			delete(s.waiting, round)
+			s.Progress.Running++
+		}
+	})
+	s.work(ctx)
+	// A worker may have stored a crash, and died before it could say so.
+	for i := range s.wantsTriage {
+		s.wantsTriage[i] = true
+	}
+	s.work(ctx)
+}
+
+// work goes on until no more is to be started, and all has ended.
+func (s *spell) work(ctx workflow.Context) {
+	for {
+		for len(s.waiting) < spare && ctx.Err() == nil && s.ends.Sub(workflow.Now(ctx)) > leastRound && s.nextTarget() >= 0 {
+			s.startRound(ctx)
+		}
+		for i := range s.wantsTriage {
+			if s.wantsTriage[i] && !s.isTriaging[i] && ctx.Err() == nil {
+				s.startTriage(ctx, i)
+			}
+		}
+		if s.publish(ctx); s.out == 0 {
+			return
+		}
+		s.events.Select(ctx)
+	}
+}
+
+func (s *spell) startRound(ctx workflow.Context) {
+	// Each target is to have a round, even with one worker.
+	length := min(max(s.Time/8, shortRound), longRound, max(s.Time/time.Duration(len(s.Progress.Targets)+1), leastRound))
+	task := Task{Spec: s.Spec, Number: s.Progress.Rounds, Target: s.nextTarget(), Heading: s.Heading, Length: length, Ends: s.ends}
+	ctx = withLimit(ctx, length+time.Hour)
+	ctx = workflow.WithScheduleToStartTimeout(workflow.WithTaskQueue(ctx, FuzzQueue(workflow.GetInfo(ctx).TaskQueueName)), s.ends.Sub(workflow.Now(ctx)))
+	s.waiting[task.Number], s.Progress.Rounds, s.out = true, task.Number+1, s.out+1
+	s.events.AddFuture(workflow.ExecuteActivity(ctx, FuzzActivity, task), func(f workflow.Future) {
+		var round Round
+		err, tally := f.Get(ctx, &round), &s.Progress.Targets[task.Target]
+		if s.out--; !s.waiting[task.Number] {
+			s.Progress.Running--
+		}
+		delete(s.waiting, task.Number)
+		if err != nil && !temporal.IsTimeoutError(err) && !temporal.IsCanceledError(err) {
+			tally.Fault = causeOf(err)
+		}
+		tally.Executions += round.Executions
+		tally.Edges, tally.EdgesReached, tally.Entries = max(tally.Edges, round.Edges), max(tally.EdgesReached, round.EdgesReached), max(tally.Entries, round.Entries)
+		s.wantsTriage[task.Target] = s.wantsTriage[task.Target] || round.HasNewBugs
+	})
+}
+
+func (s *spell) startTriage(ctx workflow.Context, target int) {
+	s.isTriaging[target], s.wantsTriage[target], s.out = true, false, s.out+1
+	s.events.AddFuture(workflow.ExecuteActivity(withLimit(ctx, time.Hour), TriageActivity, Task{Spec: s.Spec, Target: target}), func(f workflow.Future) {
+		s.isTriaging[target], s.out = false, s.out-1
+		// If it fails, the submitter takes the crashes as they were found.
+		_ = f.Get(ctx, &s.Progress.Targets[target].Bugs)
+	})
+}

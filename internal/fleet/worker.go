@@ -1,0 +1,152 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/worker"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/memward/memward/internal/fleet/job"
+	"github.com/memward/memward/internal/fleet/store"
+)
+
+// Worker takes the tasks of any job on its queue: one round of fuzzing, and one other task, at a time.
+type Worker struct {
+	Client client.Client
+	Store  *store.Store
+	Queue  string
+	Jobs   int
+	// Z3 is the solver's path, and Identity as in a job's description.
+	Z3, Identity string
+	Log          func(message string)
+
+	dir string
+	// analysis is that of the latest job, and sites has the latest targets.
+	analysis *analysis
+	sites    sites
+}
+
+// Run works until the context ends. What it is doing then is handed back, after what it has found is stored.
+func (w *Worker) Run(ctx context.Context) (err error) {
+	if w.dir, err = os.MkdirTemp("", "memward-worker-"); err != nil {
+		return fmt.Errorf("cannot make a temporary directory: %w\n  Set TMPDIR to a writable directory", err)
+	}
+	defer os.RemoveAll(w.dir)
+	failed := make(chan error, 2)
+	options := worker.Options{
+		MaxConcurrentActivityExecutionSize: 1, MaxConcurrentActivityTaskPollers: 1, MaxHeartbeatThrottleInterval: 2 * job.Heartbeat,
+		BackgroundActivityContext: ctx, WorkerStopTimeout: 2 * time.Second, OnFatalError: func(err error) { failed <- err },
+		// The workflow shares its CPU with the analyser.
+		DeadlockDetectionTimeout: 8 * time.Second,
+	}
+	brief := worker.New(w.Client, w.Queue, options)
+	brief.RegisterWorkflowWithOptions(job.Run, workflow.RegisterOptions{Name: job.Workflow})
+	register(w, brief, job.PlanActivity, w.plan)
+	register(w, brief, job.AnalyseActivity, w.analyse)
+	register(w, brief, job.AimActivity, w.aim)
+	register(w, brief, job.TriageActivity, w.triage)
+	options.DisableWorkflowWorker = true
+	long := worker.New(w.Client, job.FuzzQueue(w.Queue), options)
+	register(w, long, job.FuzzActivity, w.fuzz)
+	if err := errors.Join(brief.Start(), long.Start()); err != nil {
+		return fmt.Errorf("cannot take work from Temporal: %w\n  Check --namespace", err)
+	}
+	w.Log(fmt.Sprintf("taking work from the queue %s, with %d threads", w.Queue, w.Jobs))
+	select {
+	case <-ctx.Done():
+	case err = <-failed:
+	}
+	var stopping sync.WaitGroup
+	stopping.Go(brief.Stop)
+	stopping.Go(long.Stop)
+	stopping.Wait()
+	return err
+}
+
+// task is a job.Task with what it names.
+type task struct {
+	job.Task
+	id   string
+	spec job.Spec
+}
+
+// register gives an activity its job's description, a heartbeat, and a line in the log.
+func register[T any](w *Worker, on worker.Worker, name string, do func(context.Context, task) (T, error)) {
+	var specs sync.Map
+	on.RegisterActivityWithOptions(func(ctx context.Context, given job.Task) (result T, err error) {
+		defer beat(ctx)()
+		t, began := task{Task: given, id: activity.GetInfo(ctx).WorkflowExecution.ID}, time.Now()
+		read, written, requests := w.Store.Read.Load(), w.Store.Written.Load(), w.Store.Requests.Load()
+		if known, isKnown := specs.Load(given.Spec); isKnown {
+			t.spec = known.(job.Spec)
+		} else if t.spec, err = w.describe(ctx, given.Spec); err == nil {
+			specs.Clear()
+			specs.Store(given.Spec, t.spec)
+		}
+		if err == nil {
+			result, err = do(ctx, t)
+		}
+		if err != nil {
+			w.Log(fmt.Sprintf("%s: %s %d: %v", t.id, name, t.Number, err))
+		} else {
+			w.Log(fmt.Sprintf("%s: %s %d took %v; %d requests read %d bytes and wrote %d", t.id, name, t.Number, time.Since(began).Round(time.Millisecond),
+				w.Store.Requests.Load()-requests, w.Store.Read.Load()-read, w.Store.Written.Load()-written))
+		}
+		return result, err
+	}, activity.RegisterOptions{Name: name})
+}
+
+// beat goes on after the task is cancelled, while its finds are being stored.
+func beat(ctx context.Context) (stop func()) {
+	done := make(chan struct{})
+	go func() {
+		for ticks := time.Tick(job.Heartbeat); ; {
+			select {
+			case <-done:
+				return
+			case <-ticks:
+				activity.RecordHeartbeat(ctx)
+			}
+		}
+	}()
+	return func() { close(done) }
+}
+
+func hopeless(err error) error {
+	if err == nil {
+		return nil
+	}
+	return temporal.NewNonRetryableApplicationError(err.Error(), job.Hopeless, nil)
+}
+
+func (w *Worker) describe(ctx context.Context, key string) (spec job.Spec, err error) {
+	data, err := w.Store.Get(ctx, key)
+	if store.IsLost(err) {
+		return spec, hopeless(fmt.Errorf("a worker %w\n  Give the workers the submitter's --bucket", err))
+	} else if err != nil {
+		return spec, err
+	}
+	if spec, err = job.Parse(data); err == nil && spec.Identity != w.Identity {
+		err = fmt.Errorf("a worker has %s, and the submitter %s\n  Give all machines the same memward-fleet and Z3, or each kind its own --queue", w.Identity, spec.Identity)
+	}
+	return spec, hopeless(err)
+}
+
+// fetch fails for good if a file is lost.
+func (w *Worker) fetch(ctx context.Context, keys []string, visit func(i int, data []byte) error) error {
+	err := w.Store.GetAll(ctx, keys, nil, visit)
+	if store.IsLost(err) {
+		return hopeless(fmt.Errorf("%w\n  Submit the job again", err))
+	}
+	return err
+}
+
+func (w *Worker) warn(err error) { w.Log("warning: " + err.Error()) }

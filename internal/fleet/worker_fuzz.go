@@ -1,0 +1,142 @@
+package fleet
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/gob"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+
+	"github.com/memward/memward/internal/fleet/job"
+	"github.com/memward/memward/internal/fleet/store"
+	"github.com/memward/memward/internal/fuzz"
+	"github.com/memward/memward/internal/fuzz/folder"
+)
+
+// fuzz is one round: it takes in what others have found, fuzzes, and stores its own finds. A crash is stored at once.
+func (w *Worker) fuzz(ctx context.Context, t task) (round job.Round, err error) {
+	// Only the server's clock is compared with the server's.
+	ends := time.Now().Add(t.Ends.Sub(activity.GetInfo(ctx).StartedTime))
+	if err := w.Client.SignalWorkflow(ctx, t.id, "", job.StartedSignal, t.Number); err != nil {
+		return round, err
+	}
+	s, err := w.siteOf(ctx, t)
+	if err != nil {
+		return round, err
+	}
+	prefix, keeping := job.Corpus(t.spec.Project, s.Name), context.WithoutCancel(ctx)
+	c, arrivals, err := w.campaignFor(ctx, t, s, prefix)
+	if c.Time = min(t.Length, time.Until(ends)); err == nil && c.Time > 0 {
+		var unstored error
+		bugs := crashes{w.Store, job.Crashes(t.id, s.Name)}
+		c.Show = func(stats folder.Stats) { round.Entries = stats.Entries }
+		c.Found = func(bug fuzz.Bug, _ fuzz.Outcome) bool {
+			isNew, err := bugs.putNew(keeping, bug)
+			round.HasNewBugs, unstored = round.HasNewBugs || isNew, cmp.Or(unstored, err)
+			return false
+		}
+		before := folder.Executions(c.Output)
+		outcome, failure := fuzz.Run(ctx, c)
+		round.Executions, round.Edges, round.EdgesReached = outcome.Executions-before, outcome.Edges, outcome.EdgesReached
+		if err = unstored; failure != nil && ctx.Err() == nil {
+			return round, hopeless(failure)
+		}
+		for _, hash := range arrivals {
+			s.known[hash] = true
+		}
+	}
+	return round, cmp.Or(err, w.sendFinds(keeping, s, c.Output, prefix), ctx.Err())
+}
+
+// campaignFor fetches the inputs that are new to this worker, and gives their hashes.
+func (w *Worker) campaignFor(ctx context.Context, t task, s *site, prefix string) (c fuzz.Campaign, arrivals []string, err error) {
+	inbox, known := filepath.Join(s.dir, "inbox"), make(chan struct{})
+	close(known)
+	c = fuzz.Campaign{Target: s.program(w.Jobs, w.Log), Output: filepath.Join(s.dir, "out"), Order: s.Order, Energy: s.Energy, Reuse: s.Reuse,
+		Seed: t.spec.Seed + uint64(t.Number)<<16, Proved: func(fuzz.Bug) {}, LeavesRough: true}
+	for _, path := range s.Dictionaries {
+		c.Dictionaries = append(c.Dictionaries, s.inTree(path))
+	}
+	if t.Heading != "" && s.heading == nil {
+		err = w.fetch(ctx, []string{t.Heading}, func(_ int, data []byte) error {
+			return hopeless(gob.NewDecoder(bytes.NewReader(data)).Decode(&s.heading))
+		})
+	}
+	c.Heading = &fuzz.Heading{Known: known, Map: s.heading}
+	all, failure := w.Store.List(ctx, prefix)
+	if err = cmp.Or(err, failure, os.RemoveAll(inbox), os.Mkdir(inbox, 0o777)); err != nil {
+		return c, nil, err
+	}
+	var keys []string
+	for _, key := range all {
+		if _, hash := store.Split(key); !s.known[hash] {
+			keys, arrivals, c.Seeds = append(keys, key), append(arrivals, hash), []string{inbox}
+		}
+	}
+	return c, arrivals, w.Store.GetAll(ctx, keys, w.warn, func(i int, data []byte) error { return os.WriteFile(filepath.Join(inbox, arrivals[i]), data, 0o666) })
+}
+
+// sendFinds stores what this worker's own mutations have found. The rest of its queue came from the bucket, and would
+// come back trimmed in another way by every worker.
+func (w *Worker) sendFinds(ctx context.Context, s *site, output, prefix string) error {
+	var paths []string
+	for _, path := range folder.Entries(output) {
+		if !s.sent[path] && !strings.Contains(filepath.Base(path), ",orig:") {
+			paths = append(paths, path)
+		}
+	}
+	hashes, err := putInputs(ctx, w.Store, prefix, paths, s.known)
+	if err != nil {
+		return err
+	}
+	for i, path := range paths {
+		s.sent[path], s.known[hashes[i]] = true, true
+	}
+	return nil
+}
+
+// triage runs each of a target's new crashes again and minimises it, and counts the bugs.
+func (w *Worker) triage(ctx context.Context, t task) (int, error) {
+	bugs := crashes{w.Store, job.Crashes(t.id, t.spec.Targets[min(t.Target, len(t.spec.Targets)-1)].Name)}
+	all, err := bugs.list(ctx)
+	for _, bug := range all {
+		if err != nil || bug.triaged != "" {
+			continue
+		}
+		var s *site
+		if s, err = w.siteOf(ctx, t); err == nil {
+			err = w.minimise(ctx, s, bugs, bug)
+		}
+	}
+	return len(all), err
+}
+
+func (w *Worker) minimise(ctx context.Context, s *site, bugs crashes, bug storedBug) error {
+	const minimiseTime = 3 * time.Second
+	input, err := w.Store.Get(ctx, bug.found)
+	if store.IsLost(err) {
+		w.warn(err)
+		return nil
+	}
+	whole, least := filepath.Join(s.dir, "whole"), filepath.Join(s.dir, "least")
+	if err = cmp.Or(err, os.WriteFile(whole, input, 0o666)); err != nil {
+		return err
+	}
+	// One that needs earlier inputs was minimised with them. One that turns into another bug, or none, stays whole.
+	if bug.earlier == "" {
+		reduction, failure := fuzz.MinimiseInput(ctx, s.program(1, w.Log), whole, least, minimiseTime)
+		if failure == nil && reduction.Fault != nil && nameOf(*reduction.Fault) == bug.name {
+			input, err = os.ReadFile(least)
+		}
+	}
+	if err = errors.Join(err, ctx.Err()); err == nil {
+		_, err = w.Store.Put(ctx, bugs.stage(job.Triaged, bug.name), input)
+	}
+	return err
+}
