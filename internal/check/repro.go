@@ -69,7 +69,6 @@ func (job Repro) Run(ctx context.Context) (report finding.Report, err error) {
 			}
 		}
 	}
-	report.Stats.Runs = []finding.Run{{Command: "repro", Reports: len(report.Findings)}}
 	return report, nil
 }
 
@@ -169,14 +168,13 @@ func (r *repro) judge(ctx context.Context, p proof) ([]finding.Finding, error) {
 		f.Causes, f.Explanation = old.Causes, old.Explanation
 	}
 	v.latest = commandRuns{Key: p.Key, Latest: p.Run, Sightings: []sighting{sightingOf(f, p.Run.Command, v.files)}}
-	// An accepted bug is still there.
-	v.accepted = nil
 	report, err := v.conclude(ctx, false)
-	if len(report.Findings) == 0 {
-		report.Findings = []finding.Finding{v.latest.Sightings[0].Finding}
-		report.Findings[0].ID = old.ID
+	// It is shown as the run has seen it: the scan's lines may be old, and the baseline may hide it.
+	f = v.latest.Sightings[0].Finding
+	if f.ID = old.ID; same < 0 && len(report.Findings) > 0 {
+		f.ID = report.Findings[0].ID
 	}
-	return report.Findings, errors.Join(err, p.write(r.Settings))
+	return []finding.Finding{f}, errors.Join(err, p.write(r.Settings))
 }
 
 func presentOnly(path string) string {

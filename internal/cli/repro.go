@@ -40,10 +40,8 @@ func reproCommand(console *console) *cobra.Command {
 			return err
 		}
 		isShown := options.Format == "text" && output.file == ""
-		if options.Verbose = output.verbose; !isShown || len(result.Findings) > 0 {
-			err = output.write(result, options)
-		}
-		if isShown {
+		options.Verbose, options.OmitsSummary = output.verbose, true
+		if err = output.write(result, options); isShown {
 			fmt.Print(verdicts)
 		} else {
 			console.print(verdicts)

@@ -94,7 +94,7 @@ func (s *Submitter) Share(ctx context.Context, subject check.Subject, result *sc
 	if subject.IsPast {
 		return
 	}
-	s.Tell(fmt.Sprintf("%d functions needed no analysis on this machine", result.Reused))
+	s.Tell(fmt.Sprintf("%d functions were analysed on this machine, and the summaries of %d were taken", result.Fresh, result.Reused))
 	if s.ReadOnly {
 		return
 	}

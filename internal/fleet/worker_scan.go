@@ -60,6 +60,9 @@ func (w *Worker) plan(ctx context.Context, t task) ([]scan.Batch, error) {
 	if err != nil {
 		return nil, err
 	}
+	for i, batch := range a.session.Batches {
+		w.Log(fmt.Sprintf("%s: batch %d comes after %v, and has %d instructions", t.id, i, batch.After, batch.Size))
+	}
 	return a.session.Batches, nil
 }
 
@@ -115,7 +118,7 @@ func (w *Worker) aim(ctx context.Context, t task) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	a.options.Archives = append(a.options.Archives, archives...)
+	a.options.Archives, a.options.Calls = append(a.options.Archives, archives...), true
 	result, err := scan.Run(ctx, a.program, a.options)
 	if err != nil {
 		return "", err

@@ -23,6 +23,8 @@ type Options struct {
 	Colour  bool
 	// Verbose names, in text, what was skipped or cut short.
 	Verbose bool
+	// OmitsSummary leaves out the last line of text.
+	OmitsSummary bool
 }
 
 // Write shows a report.

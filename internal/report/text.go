@@ -74,7 +74,9 @@ func writeText(w io.Writer, r finding.Report, o Options) error {
 		}
 	}
 	p.unfinished(r.Stats.Stages)
-	p.summary(len(r.Findings), r.Stats)
+	if !o.OmitsSummary {
+		p.summary(len(r.Findings), r.Stats)
+	}
 	return p.out.Flush()
 }
 

@@ -14,7 +14,10 @@ import (
 
 // gather puts the functions' results together.
 func (s *scanner) gather() *Result {
-	result := &Result{Flow: s.Flow}
+	result := &Result{}
+	if s.Calls {
+		result.Flow = s.Flow
+	}
 	for _, told := range s.findings() {
 		if result.Findings = append(result.Findings, told.Finding); s.Calls {
 			result.Calls = append(result.Calls, driver.For(s.Program, told.report))
@@ -55,7 +58,9 @@ func (s *scanner) gather() *Result {
 func (r *Result) count(t *task) {
 	r.Queries += t.queries
 	r.SolverFault = cmp.Or(r.SolverFault, t.solverFault)
-	if !t.fresh {
+	if t.fresh {
+		r.Fresh++
+	} else {
 		r.Reused++
 	}
 	if t.result != nil {

@@ -20,11 +20,11 @@ func rescan(t *testing.T, program *ir.Program, options Options, archive []byte) 
 	options.Archives = [][]byte{archive}
 	result = scan(t, program, options)
 	same := *result
-	same.Archive, same.Reused = nil, 0
+	same.Archive, same.Reused, same.Fresh = nil, 0, fresh.Fresh
 	if !reflect.DeepEqual(&same, fresh) {
 		t.Errorf("with an archive:\n%+v\nfresh:\n%+v", &same, fresh)
 	}
-	return result, len(newScanner(program, options).tasks) - result.Reused
+	return result, result.Fresh
 }
 
 const edited = `#include <stdlib.h>

@@ -23,7 +23,7 @@ type Options struct {
 	MemoryLimit int64
 	// Suspects asks for Result.Suspects.
 	Suspects bool
-	// Calls asks for Result.Calls.
+	// Calls asks for Result.Calls and Result.Flow.
 	Calls bool
 	// Specs names the functions whose inferred conditions are wanted in Result.Specs.
 	Specs []string
@@ -88,10 +88,10 @@ type Result struct {
 	// Curve is Reached against Steps, in the program's own functions.
 	Curve []finding.Reach
 
-	// Archive serves later scans; it is nil if no function was analysed afresh. Reused counts the functions that were not.
+	// Archive serves later scans; it is nil if no function was analysed afresh. Fresh counts those that were, and Reused the rest.
 	// Nothing else in a Result depends on archives.
-	Archive []byte
-	Reused  int
+	Archive       []byte
+	Reused, Fresh int
 }
 
 // Incomplete names a function whose analysis was not whole, and why.

@@ -10,8 +10,6 @@ import (
 const (
 	// A round starts by running the corpus, so it must not be short. Inputs spread only between rounds, so it must not be long.
 	leastRound, shortRound, longRound = time.Second, 15 * time.Second, 2 * time.Minute
-	// longestSpell is how long rounds go on before all end together, so that the workflow can shed its history.
-	longestSpell = 20 * time.Minute
 	// spare is how many rounds wait for a worker. Each that is taken is replaced, so the job grows to any fleet without
 	// knowing its members, and two jobs share one.
 	spare = 2
@@ -24,13 +22,12 @@ type Round struct {
 	HasNewBugs bool `json:"new_bugs,omitempty"`
 }
 
-// spell is a stretch of fuzzing.
+// spell is the fuzzing of one run of the workflow. It ends early when the server says that the history has grown long.
 type spell struct {
 	*Order
-	ends   time.Time
 	events workflow.Selector
-	// waiting has the rounds that no worker has taken, and out counts all activities that have not ended.
-	waiting map[int]bool
+	// waiting has a way to withdraw each round that no worker has taken, and out counts all activities that have not ended.
+	waiting map[int]workflow.CancelFunc
 	out     int
 	// For each target: whether triage is running, and whether it is due.
 	isTriaging, wantsTriage []bool
@@ -50,15 +47,16 @@ func (o *Order) nextTarget() int {
 	return sound[o.Progress.Rounds%len(sound)]
 }
 
+func (o *Order) wantsRounds(ctx workflow.Context) bool {
+	return ctx.Err() == nil && o.nextTarget() >= 0 && o.Progress.Ends.Sub(workflow.Now(ctx)) > leastRound
+}
+
 func (s *spell) run(ctx workflow.Context) {
-	if s.ends = workflow.Now(ctx).Add(longestSpell); s.ends.After(s.Progress.Ends) {
-		s.ends = s.Progress.Ends
-	}
 	targets := len(s.Progress.Targets)
-	s.events, s.waiting, s.isTriaging, s.wantsTriage = workflow.NewSelector(ctx), map[int]bool{}, make([]bool, targets), make([]bool, targets)
+	s.events, s.waiting, s.isTriaging, s.wantsTriage = workflow.NewSelector(ctx), map[int]workflow.CancelFunc{}, make([]bool, targets), make([]bool, targets)
 	s.events.AddReceive(workflow.GetSignalChannel(ctx, StartedSignal), func(signals workflow.ReceiveChannel, _ bool) {
 		var round int
-		if signals.Receive(ctx, &round); s.waiting[round] {
+		if signals.Receive(ctx, &round); s.waiting[round] != nil {
 			delete(s.waiting, round)
 			s.Progress.Running++
 		}
@@ -74,8 +72,14 @@ func (s *spell) run(ctx workflow.Context) {
 // work goes on until no more is to be started, and all has ended.
 func (s *spell) work(ctx workflow.Context) {
 	for {
-		for len(s.waiting) < spare && ctx.Err() == nil && s.ends.Sub(workflow.Now(ctx)) > leastRound && s.nextTarget() >= 0 {
+		isLong := workflow.GetInfo(ctx).GetContinueAsNewSuggested()
+		for len(s.waiting) < spare && s.wantsRounds(ctx) && !isLong {
 			s.startRound(ctx)
+		}
+		for _, round := range workflow.DeterministicKeys(s.waiting) {
+			if isLong {
+				s.waiting[round]()
+			}
 		}
 		for i := range s.wantsTriage {
 			if s.wantsTriage[i] && !s.isTriaging[i] && ctx.Err() == nil {
@@ -92,14 +96,14 @@ func (s *spell) work(ctx workflow.Context) {
 func (s *spell) startRound(ctx workflow.Context) {
 	// Each target is to have a round, even with one worker.
 	length := min(max(s.Time/8, shortRound), longRound, max(s.Time/time.Duration(len(s.Progress.Targets)+1), leastRound))
-	task := Task{Spec: s.Spec, Number: s.Progress.Rounds, Target: s.nextTarget(), Heading: s.Heading, Length: length, Ends: s.ends}
-	ctx = withLimit(ctx, length+time.Hour)
-	ctx = workflow.WithScheduleToStartTimeout(workflow.WithTaskQueue(ctx, FuzzQueue(workflow.GetInfo(ctx).TaskQueueName)), s.ends.Sub(workflow.Now(ctx)))
-	s.waiting[task.Number], s.Progress.Rounds, s.out = true, task.Number+1, s.out+1
+	task := Task{Spec: s.Spec, Number: s.Progress.Rounds, Target: s.nextTarget(), Heading: s.Heading, Length: length, Ends: s.Progress.Ends}
+	ctx, withdraw := workflow.WithCancel(withLimit(ctx, length+time.Hour))
+	ctx = workflow.WithScheduleToStartTimeout(workflow.WithTaskQueue(ctx, FuzzQueue(workflow.GetInfo(ctx).TaskQueueName)), task.Ends.Sub(workflow.Now(ctx)))
+	s.waiting[task.Number], s.Progress.Rounds, s.out = withdraw, task.Number+1, s.out+1
 	s.events.AddFuture(workflow.ExecuteActivity(ctx, FuzzActivity, task), func(f workflow.Future) {
 		var round Round
 		err, tally := f.Get(ctx, &round), &s.Progress.Targets[task.Target]
-		if s.out--; !s.waiting[task.Number] {
+		if s.out--; s.waiting[task.Number] == nil {
 			s.Progress.Running--
 		}
 		delete(s.waiting, task.Number)

@@ -108,11 +108,8 @@ func Run(ctx workflow.Context, o Order) (Progress, error) {
 		o.Progress.Began = workflow.Now(ctx)
 		o.Progress.Ends = o.Progress.Began.Add(o.Time)
 	}
-	for len(o.Progress.Targets) > 0 && ctx.Err() == nil && o.Progress.Ends.Sub(workflow.Now(ctx)) > leastRound && o.nextTarget() >= 0 {
-		if workflow.GetInfo(ctx).GetContinueAsNewSuggested() {
-			return o.Progress, workflow.NewContinueAsNewError(ctx, Workflow, o)
-		}
-		(&spell{Order: &o}).run(ctx)
+	if (&spell{Order: &o}).run(ctx); o.wantsRounds(ctx) {
+		return o.Progress, workflow.NewContinueAsNewError(ctx, Workflow, o)
 	}
 	return o.Progress, ctx.Err()
 }
