@@ -25,12 +25,12 @@ build: ## Build bin/memward
 fleet: build ## Build bin/memward-fleet too
 	$(GO) build -o bin/memward-fleet ./cmd/memward-fleet
 
-demo: ## Install what is missing, build memward and scan examples/notes
+demo: ## Install what is missing, build memward and check examples/notes
 	@scripts/setup run
 	@$(MAKE) --no-print-directory build
 	@$(MAKE) --no-print-directory -s -C examples/notes clean
 	@# Exit code 1 means findings, which is what the example is for.
-	cd examples/notes && { MAKEFLAGS= MAKELEVEL= ../../bin/memward scan --build make; test $$? -eq 1; }
+	cd examples/notes && { MAKEFLAGS= MAKELEVEL= ../../bin/memward check --build make --seed-dir samples --time 5s -- ./notes todo @@; test $$? -eq 1; }
 
 test: ## Install what is missing and run all tests
 	@scripts/setup test

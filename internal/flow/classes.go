@@ -2,6 +2,7 @@ package flow
 
 import (
 	"fmt"
+	"path/filepath"
 
 	"github.com/memward/memward/internal/ir"
 )
@@ -116,7 +117,7 @@ func (t *classTable) addStatics(statics []*ir.Static, taken []bool) (ofStatic []
 		case static.Constant:
 			ofStatic[id] = constant
 		case static.Linkage == ir.Private:
-			ofStatic[id] = t.add("global " + static.Name + " in " + static.Unit.Source)
+			ofStatic[id] = t.add("global " + static.Name + " in " + filepath.Base(static.Unit.Source))
 			private[ofStatic[id]] = true
 		default:
 			ofStatic[id] = t.add("global " + static.Name)

@@ -89,7 +89,7 @@ func (l *lab) endures(t *testing.T) {
 	id := submitter.await(`started the job (\S+)`)[1]
 	submitter.kill()
 	eventually(t, "a crash", func() bool { return len(stored(t, "jobs/%s/crashes/", id)) > 0 })
-	l.worker(t, "endures")
+	survivor := l.worker(t, "endures")
 	doomed.kill()
 	submitter = l.start(t, dir, command...)
 	submitter.await(`going on with the job ` + id)
@@ -99,6 +99,7 @@ func (l *lab) endures(t *testing.T) {
 			t.Fatal("a server did not start again")
 		}
 	}
+	defer func() { t.Log(submitter.said(), survivor.said()) }()
 	var report finding.Report
 	if err := json.Unmarshal([]byte(submitter.exits(1)), &report); err != nil {
 		t.Fatal(err)

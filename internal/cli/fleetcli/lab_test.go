@@ -115,7 +115,7 @@ func (p *process) kill() {
 // exits gives standard output.
 func (p *process) exits(code int) string {
 	p.t.Helper()
-	defer time.AfterFunc(5*time.Minute, func() { _ = p.cmd.Process.Kill() }).Stop()
+	defer time.AfterFunc(4*time.Minute, func() { _ = p.cmd.Process.Kill() }).Stop()
 	if _ = p.cmd.Wait(); p.cmd.ProcessState.ExitCode() != code {
 		p.t.Fatalf("%q: exit code %d, want %d", p.cmd.Args, p.cmd.ProcessState.ExitCode(), code)
 	}

@@ -127,7 +127,8 @@ func (o *Order) scan(ctx workflow.Context) {
 	}
 	o.Progress.Batches = len(batches)
 	hasEnded, isOut, ends := make([]bool, len(batches)), make([]bool, len(batches)), workflow.NewSelector(ctx)
-	for out := 0; ; {
+	out := 0
+	for {
 		for i, batch := range batches {
 			if isOut[i] || o.Progress.ScanFault != "" || slices.ContainsFunc(batch.After, func(earlier int) bool { return !hasEnded[earlier] }) {
 				continue

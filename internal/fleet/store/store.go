@@ -59,7 +59,12 @@ func Open(ctx context.Context, address string, readOnly bool) (*Store, error) {
 	case parsed.Scheme != "s3":
 		err = fmt.Errorf("the scheme '%s' is not known", parsed.Scheme)
 	default:
-		if bucket, err = blob.OpenBucket(ctx, address); err == nil && strings.Trim(parsed.Path, "/") != "" {
+		// Content is verified here, and the SDK would complain of each answer that has no checksum of its own.
+		if query := parsed.Query(); !query.Has("response_checksum_validation") {
+			query.Set("response_checksum_validation", "when_required")
+			parsed.RawQuery = query.Encode()
+		}
+		if bucket, err = blob.OpenBucket(ctx, parsed.String()); err == nil && strings.Trim(parsed.Path, "/") != "" {
 			bucket = blob.PrefixedBucket(bucket, strings.Trim(parsed.Path, "/")+"/")
 		}
 	}

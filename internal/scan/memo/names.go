@@ -1,6 +1,8 @@
 package memo
 
 import (
+	"path/filepath"
+
 	"github.com/memward/memward/internal/flow"
 	"github.com/memward/memward/internal/ir"
 )
@@ -36,7 +38,7 @@ func nameProcs(program *ir.Program) (n names) {
 func nameStatics(program *ir.Program) (n names) {
 	for _, static := range program.Statics {
 		if isLiteral(static) {
-			n.add(string(static.Bytes), static.Unit.Source, "literal")
+			n.add(string(static.Bytes), scope(static.Linkage, static.Unit), "literal")
 		} else {
 			n.add(static.Name, scope(static.Linkage, static.Unit))
 		}
@@ -52,9 +54,10 @@ func nameClasses(facts *flow.Program) (n names) {
 	return n
 }
 
+// scope leaves out the folder, so that checkouts in other places share their analyses.
 func scope(linkage ir.Linkage, unit *ir.Unit) string {
 	if linkage == ir.Private {
-		return unit.Source
+		return filepath.Base(unit.Source)
 	}
 	return ""
 }
