@@ -51,7 +51,8 @@ func (all *sites) take(id string, target job.Target, parent string, install func
 	all.mutex.Lock()
 	defer all.mutex.Unlock()
 	if at := slices.IndexFunc(all.all, func(s *site) bool { return s.id == id && s.Name == target.Name }); at >= 0 {
-		s, all.all = all.all[at], slices.Delete(all.all, at, at+1)
+		s = all.all[at]
+		all.all = slices.Delete(all.all, at, at+1)
 	} else {
 		s = &site{id: id, Target: target, known: map[string]bool{}, sent: map[string]bool{}}
 		s.installed = sync.OnceValue(func() error { return install(s) })

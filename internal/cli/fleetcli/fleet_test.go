@@ -89,7 +89,7 @@ func (l *lab) endures(t *testing.T) {
 	id := submitter.await(`started the job (\S+)`)[1]
 	submitter.kill()
 	eventually(t, "a crash", func() bool { return len(stored(t, "jobs/%s/crashes/", id)) > 0 })
-	survivor := l.worker(t, "endures")
+	l.worker(t, "endures")
 	doomed.kill()
 	submitter = l.start(t, dir, command...)
 	submitter.await(`going on with the job ` + id)
@@ -99,11 +99,14 @@ func (l *lab) endures(t *testing.T) {
 			t.Fatal("a server did not start again")
 		}
 	}
-	defer func() { t.Log(submitter.said(), survivor.said()) }()
 	var report finding.Report
 	if err := json.Unmarshal([]byte(submitter.exits(1)), &report); err != nil {
 		t.Fatal(err)
 	}
+	if slices.ContainsFunc(report.Stats.Stages, func(s finding.Stage) bool { return s.Fault != "" }) {
+		t.Errorf("the stages are %+v", report.Stats.Stages)
+	}
+	matches(t, strings.Join(stored(t, "jobs/%s/crashes/", id), "\n"), `/triaged/use-after-free`)
 	var fuzzed []finding.Kind
 	for _, f := range report.Findings {
 		if slices.ContainsFunc(f.Evidence, func(e finding.Evidence) bool { return e.Tool == "fuzz" && e.Reproduce != "" }) && f.Status == finding.Confirmed {
