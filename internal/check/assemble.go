@@ -177,12 +177,12 @@ func tryFile(ctx context.Context, t fuzz.Target, input string, times int) ([][]d
 // script builds and runs a driver with nothing of memward's.
 func (a *assembler) script(ctx context.Context, r recipe) []byte {
 	text := fmt.Appendf(nil, `#!/bin/sh
-# Builds the driver with stock AddressSanitizer, and runs it. It fails while the bug is there.
+# Builds the driver with stock AddressSanitizer, and runs it. It exits with 1 while the bug is there, and with 2 if it cannot be built.
 set -e
 here=$(cd "$(dirname "$0")" && pwd)
 out=$(mktemp -d)
 trap 'rm -rf "$out"' EXIT
-build() { "${CLANG:-%s}" -fsanitize=address -g -w -Wno-everything "$@"; }
+build() { "${CLANG:-%s}" -fsanitize=address -g -w -Wno-everything "$@" || exit 2; }
 `, a.toolchain.Clang)
 	accepted := map[string][]string{}
 	for i, unit := range r.units() {

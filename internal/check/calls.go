@@ -75,7 +75,8 @@ func (s *scanned) callAll(ctx context.Context, e Execution, findings []finding.F
 				return nil
 			}
 			obstacles[f.ID] = causeOf(obstacle)
-			if !slices.ContainsFunc(f.Evidence, func(e finding.Evidence) bool { return e.Tool == callTool }) {
+			// Only a clean run takes an earlier proof back.
+			if !errors.Is(obstacle, errRanClean) || !slices.ContainsFunc(f.Evidence, func(e finding.Evidence) bool { return e.Tool == callTool }) {
 				return nil
 			}
 			return forget(ctx, e, func(s sighting) bool { return filepath.Dir(s.Finding.Evidence[0].Driver) == proofDir(e.Settings, f.ID) })
@@ -111,6 +112,8 @@ func attempts(call *driver.Call) (all []attempt) {
 	return all
 }
 
+var errRanClean = errors.New("ran with no error")
+
 // prove gives nil, or why the finding stays suspected.
 func (c *caller) prove(ctx context.Context, f finding.Finding) error {
 	call := c.callFor(f)
@@ -118,6 +121,9 @@ func (c *caller) prove(ctx context.Context, f finding.Finding) error {
 		return errors.New("the scan no longer finds it")
 	} else if call.Obstacle != nil {
 		return call.Obstacle
+	}
+	if err := checkID(f.ID); err != nil {
+		return err
 	}
 	dir := filepath.Join(c.assembler.scratch, f.ID)
 	recipe, include, err := c.recipeFor(call, dir, f.ID)
@@ -150,7 +156,7 @@ func (c *caller) prove(ctx context.Context, f finding.Finding) error {
 		}
 	}
 	if len(first) == 0 {
-		return fmt.Errorf("%s ran with no error", call.Describe(call.Numbers()))
+		return fmt.Errorf("%s %w", call.Describe(call.Numbers()), errRanClean)
 	}
 	return fmt.Errorf("%s failed otherwise, with a %s in %s", call.Describe(call.Numbers()), first[0].Report.Kind, functionOf(first[0].Finding()))
 }
@@ -234,7 +240,8 @@ func (c *caller) keep(ctx context.Context, f finding.Finding, call *driver.Call,
 	evidence.Reproduce = folder.ShellWords(pathFrom(c.Dir, filepath.Join(dir, driverScript)))
 	v.latest = commandRuns{Key: fmt.Sprintf("%x", workspace.KeyOf(callCommand)), Latest: finding.Run{Command: callCommand, Reports: 1},
 		Sightings: []sighting{sightingOf(seen, callCommand, v.files)}}
-	v.rerun, v.keepsProofs = rerun{Recipe: &recipe}, true
+	v.rerun, v.keepsProofs = c.origin, true
+	v.rerun.Recipe = &recipe
 	c.causes.addTo(ctx, v)
 	_, err = v.conclude(ctx, false)
 	return err

@@ -76,6 +76,8 @@ type run struct {
 	sources   *sources
 	// recorded is a build that has been run already, in the copy that sources knows of.
 	recorded *build.Record
+	// origin says how that build is run again.
+	origin rerun
 	// wantsCalls asks for each finding's generated call, isCold ignores cached modules, and isRepeat stores no verdicts.
 	wantsCalls, isCold, isRepeat bool
 	// archive holds the latest analyses.
@@ -146,7 +148,7 @@ func (r *run) scanPlan(ctx context.Context, plan *build.Plan) (*scanned, error) 
 	if err := spareInputs(r.Destination, r.Settings, units.userFiles()); err != nil {
 		return nil, err
 	}
-	s := &scanned{program: ir.Link(units.modules, units.targets), libraries: plan.Libraries}
+	s := &scanned{program: ir.Link(units.modules, units.targets), libraries: plan.Libraries, origin: r.origin}
 	for _, unit := range units.compiled {
 		s.units = append(s.units, r.sources.mirrored.Unit(unit))
 	}

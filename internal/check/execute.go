@@ -37,6 +37,8 @@ func Execute(ctx context.Context, e Execution) (finding.Report, error) {
 	if err != nil {
 		return finding.Report{}, err
 	}
+	// Its standard input could not be given to it again.
+	v.keepsProofs = !target.HasInput()
 	signals, release := target.Signals()
 	defer release()
 	result, err := target.Run(target.Program{
@@ -47,7 +49,9 @@ func Execute(ctx context.Context, e Execution) (finding.Report, error) {
 		return finding.Report{}, err
 	}
 	v.read(result)
-	v.rerun, v.keepsProofs = rerun{Dir: e.Dir, Args: e.Args, Options: e.Options}, true
+	if v.latest.Sightings != nil {
+		v.rerun = rerun{Dir: e.Dir, Args: e.Args, Options: e.Options}.noteSanitizer()
+	}
 	return v.conclude(ctx, result.Completed)
 }
 

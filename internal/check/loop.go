@@ -142,7 +142,7 @@ func (l *loop) scan(ctx context.Context, record *build.Record) {
 		if job.Command = ""; l.Targets != nil {
 			job.Observer = unhurried{job.Observer}
 		}
-		r := &run{Job: job, sources: newSources(nil), recorded: record, wantsCalls: true, isCold: l.Fresh}
+		r := &run{Job: job, sources: newSources(nil), recorded: record, wantsCalls: true, isCold: l.Fresh, origin: l.rerunIn("")}
 		r.sources.mirrored = l.paths
 		if l.scanned, err = r.scanAndStore(ctx); err == nil {
 			report := l.scanned.without(r.accepted)
@@ -150,6 +150,15 @@ func (l *loop) scan(ctx context.Context, record *build.Record) {
 		}
 		return err
 	})
+}
+
+func (l *loop) hasScanEnded() bool {
+	select {
+	case <-l.heading.Known:
+		return true
+	default:
+		return false
+	}
 }
 
 func since(began time.Time) time.Duration { return time.Since(began).Round(100 * time.Millisecond) }

@@ -34,11 +34,11 @@ func compilerVariables(s *settings.Settings, fuzzes bool) []string {
 
 // build gives nil if nothing has been compiled. If the build fails with memward's compiler, it is done again with its own.
 func (l *loop) build(ctx context.Context) (record *build.Record, failure error) {
-	l.paths = l.copy.Paths
+	defer func() { l.paths = l.copy.Paths }()
 	l.during(ctx, "build", func() error {
 		began := time.Now()
 		l.Witness.Began("building in a copy of " + l.Settings.Root)
-		if l.built, failure = guardedBuild(ctx, l.Settings, l.Command, l.Dir); failure != nil {
+		if l.built, failure = guardedBuild(ctx, l.Settings, l.Command, l.Dir, l.Observer); failure != nil {
 			return nil
 		}
 		record, failure = buildLogged(ctx, l.copy, l.Settings, l.built, "build.log")
@@ -63,8 +63,8 @@ func (l *loop) build(ctx context.Context) (record *build.Record, failure error) 
 	return record, failure
 }
 
-func guardedBuild(ctx context.Context, s *settings.Settings, command, dir string) (b mirror.Build, err error) {
-	b = mirror.Build{Command: command, Dir: dir, Variables: compilerVariables(s, true), Identity: ownIdentity()}
+func guardedBuild(ctx context.Context, s *settings.Settings, command, dir string, observer Observer) (b mirror.Build, err error) {
+	b = mirror.Build{Command: command, Dir: dir, Variables: compilerVariables(s, true), Identity: ownIdentity(), Warn: observer.Warn}
 	if inside, _ := filepath.Rel(s.Root, dir); !filepath.IsLocal(inside) {
 		return b, fmt.Errorf("%s is not in the project %s", dir, s.Root)
 	}

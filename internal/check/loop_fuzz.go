@@ -32,6 +32,7 @@ type fuzzing struct {
 	reading sync.Mutex
 	verdict *verdict
 	proved  []fuzz.Bug
+	latest  fuzz.Outcome
 }
 
 // prepareTargets leaves out, as failed stages, those that cannot be fuzzed.
@@ -65,7 +66,7 @@ func (f *fuzzing) prepare(t settings.Target) (err error) {
 	if c.Output, err = workspace.Folder(f.Settings.Workspace, fuzzFolder); err != nil {
 		return err
 	}
-	if c.Output = filepath.Join(c.Output, t.Name); f.Fresh {
+	if c.Output = filepath.Join(c.Output, t.Name); f.Fresh && folder.IsOutput(c.Output) {
 		os.RemoveAll(c.Output)
 	}
 	c.Dir, c.Heading = f.paths.Into(t.Dir), &f.heading
@@ -116,13 +117,17 @@ func (l *loop) fuzzSideBySide(ctx context.Context, targets []*fuzzing, run fuzze
 func (f *fuzzing) run(ctx context.Context, run fuzzer) error {
 	c := f.campaign
 	// The run is stored as it starts, so that serve shows its curves. The last store tells of what fails.
-	begin := sync.OnceFunc(func() { _ = f.store(ctx, fuzz.Outcome{Fuzzing: finding.Fuzzing{Folder: c.Output}}) })
+	begin := sync.OnceFunc(func() { _ = f.store(ctx, &fuzz.Outcome{Fuzzing: finding.Fuzzing{Folder: c.Output}}) })
+	// Proofs are kept under the scan's ids, so those of early bugs have had to wait for it.
+	catchUp := sync.OnceFunc(func() { _ = f.store(ctx, nil) })
 	c.Show = func(s folder.Stats) {
-		begin()
+		if begin(); f.hasScanEnded() {
+			catchUp()
+		}
 		f.Witness.Fuzzing(c.Name, s)
 	}
 	c.Found = func(_ fuzz.Bug, all fuzz.Outcome) bool {
-		_ = f.store(ctx, all)
+		_ = f.store(ctx, &all)
 		return false
 	}
 	c.Proved = f.announce
@@ -131,7 +136,7 @@ func (f *fuzzing) run(ctx context.Context, run fuzzer) error {
 		return err
 	}
 	f.keep(f.verdict, outcome.Reached)
-	return cmp.Or(err, f.store(ctx, outcome))
+	return cmp.Or(err, f.store(ctx, &outcome))
 }
 
 func (f *fuzzing) announce(bug fuzz.Bug) {
@@ -143,16 +148,21 @@ func (f *fuzzing) announce(bug fuzz.Bug) {
 	}
 }
 
-func (f *fuzzing) store(ctx context.Context, o fuzz.Outcome) error {
+// store takes an outcome, or with nil the latest again.
+func (f *fuzzing) store(ctx context.Context, outcome *fuzz.Outcome) error {
 	f.reading.Lock()
 	defer f.reading.Unlock()
-	v := f.verdict
+	v, o := f.verdict, *cmp.Or(outcome, &f.latest)
+	if outcome == nil && o.Bugs == nil {
+		return nil
+	}
 	o.Bugs = withoutEchoes(o.Bugs)
 	v.readBugs(o, f.campaign.Name)
 	for i, bug := range o.Bugs {
 		f.describe(&v.latest.Sightings[i].Finding, bug, f.campaign.Args)
 	}
-	v.isWhole = o.Resumed
+	// Without the sanitizer, an input that no longer fails shows nothing.
+	f.latest, v.isWhole, v.keepsProofs = o, o.Resumed && !v.rerun.IsPlain, f.hasScanEnded()
 	_, err := v.conclude(ctx, v.isWhole)
 	return err
 }

@@ -46,7 +46,7 @@ func (l *loop) test(ctx context.Context) {
 			return err
 		}
 		v.read(result)
-		v.isWhole = result.Completed && result.ExitCode == 0
+		v.isWhole, v.keepsProofs = result.Completed && result.ExitCode == 0 && !v.rerun.IsPlain, l.hasScanEnded()
 		for i := range v.latest.Sightings {
 			f := &v.latest.Sightings[i].Finding
 			f.Evidence[0].Reproduce = "(cd " + folder.ShellWords(l.nearby(l.paths.Into(l.Dir))) + " && " + l.Test + ")"

@@ -7,12 +7,15 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/memward/memward/internal/atomicfile"
 	"github.com/memward/memward/internal/finding"
 	"github.com/memward/memward/internal/fuzz"
+	"github.com/memward/memward/internal/fuzz/execute"
 	"github.com/memward/memward/internal/fuzz/folder"
 	"github.com/memward/memward/internal/settings"
 	"github.com/memward/memward/internal/target"
@@ -36,6 +39,8 @@ type rerun struct {
 	Args     []string `json:"args,omitempty"`
 	Script   string   `json:"script,omitempty"`
 	Recipe   *recipe  `json:"recipe,omitempty"`
+	// IsSanitized says that the program of Args had a sanitizer.
+	IsSanitized bool `json:"sanitized,omitempty"`
 	// Limits is set if Args are given the proof's input, and otherwise Options may be.
 	Limits  *limits         `json:"limits,omitempty"`
 	Options []target.Option `json:"options,omitempty"`
@@ -49,7 +54,20 @@ type limits struct {
 
 func (r rerun) ofTarget(args []string, t fuzz.Target) rerun {
 	r.Args, r.Limits = args, &limits{t.Timeout, t.MemoryLimit, t.Writable}
+	return r.noteSanitizer()
+}
+
+// noteSanitizer is for a program that the user builds.
+func (r rerun) noteSanitizer() rerun {
+	r.IsSanitized = r.Build == "" && r.hasSanitizer()
 	return r
+}
+
+func (r rerun) hasSanitizer() bool {
+	if strings.Contains(r.Args[0], "/") && !filepath.IsAbs(r.Args[0]) {
+		return execute.HasSanitizer(filepath.Join(r.Dir, r.Args[0]))
+	}
+	return execute.HasSanitizer(r.Args[0])
 }
 
 // worth ranks proofs: an input is the best, since it is quick and comes from outside.
@@ -81,13 +99,23 @@ func proofDir(s *settings.Settings, id string) string {
 	return filepath.Join(s.Workspace, proofFolder, filepath.Base(id))
 }
 
-// makeProofDir refuses an id that is no name: it may come from a stranger's baseline.
+// checkID refuses one that is no plain name: it may come from a stranger's baseline.
+func checkID(id string) error {
+	if !regexp.MustCompile(`^\w[\w-]{0,63}$`).MatchString(id) {
+		return fmt.Errorf("cannot keep a proof for the id '%s'", id)
+	}
+	return nil
+}
+
 func makeProofDir(s *settings.Settings, id string) (string, error) {
-	if !filepath.IsLocal(id) || filepath.Base(id) != id {
-		return "", fmt.Errorf("cannot keep a proof for the id '%s'", id)
+	if err := checkID(id); err != nil {
+		return "", err
 	}
 	if _, err := workspace.Folder(s.Workspace, proofFolder); err != nil {
 		return "", err
+	}
+	if info, err := os.Lstat(proofDir(s, id)); err == nil && !info.IsDir() {
+		os.Remove(proofDir(s, id))
 	}
 	return proofDir(s, id), os.MkdirAll(proofDir(s, id), 0o777)
 }
@@ -140,7 +168,7 @@ func (v *verdict) keepProofs(report finding.Report) (err error) {
 		at := slices.IndexFunc(v.latest.Sightings, func(s sighting) bool {
 			own := s.Finding.Evidence[0]
 			return slices.ContainsFunc(f.Evidence, func(e finding.Evidence) bool {
-				return e.Command == own.Command && e.Input == own.Input && slices.Equal(e.Trace, own.Trace)
+				return !own.Flaky && e.Command == own.Command && e.Input == own.Input && slices.Equal(e.Trace, own.Trace)
 			})
 		})
 		if old, missing := readProof(v.Settings, f.ID); at >= 0 && (missing != nil || old.worth() <= v.rerun.worth()) {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/memward/memward/internal/crash"
 	"github.com/memward/memward/internal/finding"
 	"github.com/memward/memward/internal/fuzz"
 	"github.com/memward/memward/internal/fuzz/diagnose"
@@ -42,12 +43,14 @@ type Repro struct {
 // repro is a Repro in progress.
 type repro struct {
 	Repro
-	copy      *mirror.Mirror
-	built     mirror.Build
-	assembler *assembler
+	copy       *mirror.Mirror
+	built      mirror.Build
+	buildFault error
+	assembler  *assembler
 }
 
-// Run gives the errors that the proofs show.
+// Run gives the errors that the proofs show. One that cannot be run does not stop the others: the report then comes with
+// the error, unless its Schema is 0.
 func (job Repro) Run(ctx context.Context) (report finding.Report, err error) {
 	r := &repro{Repro: job}
 	r.Settings = warnedOfBaseline(r.Settings, r.Observer)
@@ -59,9 +62,11 @@ func (job Repro) Run(ctx context.Context) (report finding.Report, err error) {
 	slices.SortStableFunc(proofs, func(a, b proof) int { return cmp.Compare(a.Build, b.Build) })
 	report = emptyOutcome().Report
 	for _, p := range proofs {
-		shown, err := r.judge(ctx, p)
-		if err = cmp.Or(ctx.Err(), err); err != nil {
-			return finding.Report{}, fmt.Errorf("cannot run the proof of %s: %w", p.Finding.ID, err)
+		shown, failure := r.judge(ctx, p)
+		if ctx.Err() != nil {
+			return finding.Report{}, ctx.Err()
+		} else if failure != nil {
+			err = errors.Join(err, fmt.Errorf("cannot run the proof of %s: %w", p.Finding.ID, failure))
 		}
 		for _, f := range shown {
 			if !slices.ContainsFunc(report.Findings, func(other finding.Finding) bool { return other.ID == f.ID }) {
@@ -69,7 +74,7 @@ func (job Repro) Run(ctx context.Context) (report finding.Report, err error) {
 			}
 		}
 	}
-	return report, nil
+	return report, err
 }
 
 func (r *repro) close() {
@@ -124,10 +129,11 @@ func (r *repro) judge(ctx context.Context, p proof) ([]finding.Finding, error) {
 	if err != nil {
 		return nil, err
 	}
-	seen, err := r.rerun(ctx, p, v)
+	runs, err := r.rerun(ctx, p, v)
 	if err != nil {
 		return nil, err
 	}
+	seen := slices.Concat(runs...)
 	old, standing := p.Finding, StillThere
 	// Lines move as a bug is mended, so it is known by its function.
 	isOld := func(f finding.Finding) bool {
@@ -139,8 +145,10 @@ func (r *repro) judge(ctx context.Context, p proof) ([]finding.Finding, error) {
 	if same < 0 {
 		same = slices.IndexFunc(seen, isOld)
 	}
-	// Leaks are reported at the end, so they hide nothing. Nor does one test's error hide another's.
-	other := slices.IndexFunc(seen, func(f finding.Finding) bool { return f.Kind != finding.Leak && p.Script == "" })
+	// A leak is reported at its program's end, so it hides nothing there. But tests may stop at the first that fails.
+	other := slices.IndexFunc(seen, func(f finding.Finding) bool {
+		return f.Kind != finding.Leak || p.Limits == nil && v.latest.Latest.ExitCode != 0 && !p.IsSanitized
+	})
 	switch {
 	case same >= 0 && p.IsFixed:
 		standing = CameBack
@@ -164,6 +172,11 @@ func (r *repro) judge(ctx context.Context, p proof) ([]finding.Finding, error) {
 	if now.Tool, now.Driver, now.Note, now.Reproduce = was.Tool, was.Driver, was.Note, was.Reproduce; p.Limits != nil {
 		now.Input = cmp.Or(presentOnly(was.Input), filepath.Join(proofDir(r.Settings, old.ID), proofInput))
 	}
+	if slices.ContainsFunc(runs, func(run []finding.Finding) bool {
+		return !slices.ContainsFunc(run, func(again finding.Finding) bool { return crash.SameBug(again, f) })
+	}) {
+		f.Status, now.Flaky = finding.Suspected, true
+	}
 	if f.Location == old.Location {
 		f.Causes, f.Explanation = old.Causes, old.Explanation
 	}
@@ -184,8 +197,11 @@ func presentOnly(path string) string {
 	return path
 }
 
-// rerun gives what a proof shows.
-func (r *repro) rerun(ctx context.Context, p proof, v *verdict) (seen []finding.Finding, err error) {
+// rerun gives what each run of a proof shows.
+func (r *repro) rerun(ctx context.Context, p proof, v *verdict) (seen [][]finding.Finding, err error) {
+	if p.IsSanitized && len(p.Args) > 0 && !p.hasSanitizer() {
+		return nil, fmt.Errorf("%s is missing, or no longer has a sanitizer\n  Build it as before, such as with: memward cc", p.Args[0])
+	}
 	if p.Build != "" {
 		if err := r.build(ctx, p); err != nil {
 			return nil, err
@@ -193,7 +209,8 @@ func (r *repro) rerun(ctx context.Context, p proof, v *verdict) (seen []finding.
 		v.files.mirrored = r.copy.Paths
 	}
 	if p.Recipe == nil && p.Limits == nil {
-		return r.command(ctx, p, v)
+		shown, err := r.command(ctx, p, v)
+		return [][]finding.Finding{shown}, err
 	}
 	var runs [][]diagnose.Fault
 	if p.Recipe != nil {
@@ -202,13 +219,16 @@ func (r *repro) rerun(ctx context.Context, p proof, v *verdict) (seen []finding.
 		t := fuzz.Target{Dir: v.files.mirrored.Into(p.Dir), Timeout: p.Limits.Timeout, MemoryLimit: p.Limits.Memory, Writable: p.Limits.Writable, Threads: 1, Warn: r.Observer.Warn}
 		if t.Args, err = programIn(v.files.mirrored, p.Dir, p.Args); err == nil {
 			r.Began("running " + folder.ShellWords(p.Args...))
-			runs, err = tryFile(ctx, t, filepath.Join(proofDir(r.Settings, p.Finding.ID), proofInput), callRepeats)
+			runs, err = tryFile(ctx, t, filepath.Join(proofDir(r.Settings, p.Finding.ID), proofInput), 1+callRepeats)
 		}
 	}
-	for _, fault := range slices.Concat(runs...) {
-		f := withoutFramesIn(fault.Report.WithPaths(v.sourcePath), p.Finding.Evidence[0].Driver).Finding()
-		f.Evidence[0].Report = shortened(fault.Text)
-		seen = append(seen, f)
+	seen = make([][]finding.Finding, len(runs))
+	for i, faults := range runs {
+		for _, fault := range faults {
+			f := withoutFramesIn(fault.Report.WithPaths(v.sourcePath), p.Finding.Evidence[0].Driver).Finding()
+			f.Evidence[0].Report = shortened(fault.Text)
+			seen[i] = append(seen[i], f)
+		}
 	}
 	return seen, err
 }
@@ -220,10 +240,11 @@ func (r *repro) build(ctx context.Context, p proof) (err error) {
 		}
 	}
 	if r.built.Command == p.Build && r.built.Dir == p.BuildDir {
-		return nil
+		return r.buildFault
 	}
+	defer func() { r.buildFault = err }()
 	r.Began("building in a copy: " + p.Build)
-	if r.built, err = guardedBuild(ctx, r.Settings, p.Build, p.BuildDir); err == nil {
+	if r.built, err = guardedBuild(ctx, r.Settings, p.Build, p.BuildDir, r.Observer); err == nil {
 		if p.IsPlain {
 			r.built.Variables = nil
 		}

@@ -22,6 +22,8 @@ type scanned struct {
 	// units say how each of the program's is compiled from the user's own tree.
 	units     []build.Unit
 	libraries []string
+	// origin is the build that has made what the units take from a copy, if they do.
+	origin rerun
 }
 
 func (s *scanned) unitOf(unit *ir.Unit) build.Unit {
@@ -35,9 +37,12 @@ func (s *scanned) callFor(wanted finding.Finding) *driver.Call {
 		return nil
 	}
 	own := s.Report.Findings[at]
-	return s.result.Calls[slices.IndexFunc(s.result.Findings, func(f finding.Finding) bool {
+	if at = slices.IndexFunc(s.result.Findings, func(f finding.Finding) bool {
 		return f.Kind == own.Kind && f.Location == own.Location && slices.Equal(f.Trace, own.Trace)
-	})]
+	}); at < 0 {
+		return nil
+	}
+	return s.result.Calls[at]
 }
 
 const (
@@ -56,11 +61,12 @@ type subject struct {
 	Search          string       `json:"search"`
 	// Archive is the key of its analyses.
 	Archive []byte `json:"archive"`
+	Origin  rerun  `json:"origin"`
 }
 
 func (r *run) storeSubject(ctx context.Context, s *scanned, targets [][]int) error {
 	key := r.archiveKey(r.options(), workTree)
-	data, err := json.Marshal(subject{subjectVersion, s.units, targets, s.libraries, r.Settings.UncheckedMalloc, r.Settings.Loops, r.Settings.Search, key[:]})
+	data, err := json.Marshal(subject{subjectVersion, s.units, targets, s.libraries, r.Settings.UncheckedMalloc, r.Settings.Loops, r.Settings.Search, key[:], s.origin})
 	if err != nil {
 		return err
 	}
@@ -85,7 +91,7 @@ func (r *run) scanAgain(ctx context.Context) (*scanned, error) {
 	}
 	chosen := *r.Settings
 	chosen.UncheckedMalloc, chosen.Loops, chosen.Search = old.UncheckedMalloc, old.Loops, old.Search
-	r.Settings, r.isRepeat = &chosen, true
+	r.Settings, r.isRepeat, r.origin = &chosen, true, old.Origin
 	r.archive, _ = r.workspace.Get(ctx, workspace.Key(old.Archive))
 	return r.scanPlan(ctx, &build.Plan{Units: old.Units, Targets: old.Targets, Libraries: old.Libraries})
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -32,14 +33,14 @@ type exitCodeError int
 func (c exitCodeError) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
 // Main runs the command that the process's arguments name, and returns its exit code.
-func Main() int { return run(rootCommand) }
+func Main() int { return run(rootCommand, usualGrace) }
 
-func run(makeRoot func(*console) *cobra.Command) (code int) {
+func run(makeRoot func(*console) *cobra.Command, grace time.Duration) (code int) {
 	llvm.ServeIfChild()
 	target.ServeIfWarden()
 
 	console := newConsole(os.Stderr)
-	ctx := interruptible(console)
+	ctx := interruptible(console, grace)
 	defer func() {
 		if fault := recover(); fault != nil {
 			console.fail(fmt.Sprintf("internal fault: %v\n  Please report it, with this trace:\n%s", fault, debug.Stack()))

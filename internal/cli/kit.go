@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"time"
+
 	"github.com/spf13/cobra"
 
 	"github.com/memward/memward/internal/check"
@@ -13,13 +15,14 @@ type Kit struct{ console *console }
 // Connector gives a job the other machines that are to work on it. release is called when the job has ended.
 type Connector func(cmd *cobra.Command, s *settings.Settings) (remote check.Remote, release func(), err error)
 
-// MainOf is Main for a program with other commands. Under a compiler's name, it is memward.
-func MainOf(name, short string, commands func(Kit) []*cobra.Command) int {
+// MainOf is Main for a program with other commands. Under a compiler's name, it is memward. Grace is how long an
+// interrupted command has to end by itself.
+func MainOf(name, short string, grace time.Duration, commands func(Kit) []*cobra.Command) int {
 	return run(func(console *console) *cobra.Command {
 		root := bareRoot(name, short)
 		root.AddCommand(commands(Kit{console})...)
 		return root
-	})
+	}, grace)
 }
 
 // Check is memward's, with other machines.

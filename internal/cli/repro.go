@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -34,10 +35,9 @@ func reproCommand(console *console) *cobra.Command {
 			f.Location.File = options.Path(f.Location.File)
 			verdicts += report.Printable(fmt.Sprintf("%s, the %s at %s, %s", f.ID, f.Kind, report.LinePlace(f.Location), s)) + "\n"
 		}
-		result, err := job.Run(cmd.Context())
-		if err != nil {
-			console.print(verdicts)
-			return err
+		result, failure := job.Run(cmd.Context())
+		if result.Schema == 0 {
+			return failure
 		}
 		isShown := options.Format == "text" && output.file == ""
 		options.Verbose, options.OmitsSummary = output.verbose, true
@@ -46,7 +46,7 @@ func reproCommand(console *console) *cobra.Command {
 		} else {
 			console.print(verdicts)
 		}
-		if err == nil && len(result.Findings) > 0 {
+		if err = cmp.Or(failure, err); err == nil && len(result.Findings) > 0 {
 			return errFindings
 		}
 		return err

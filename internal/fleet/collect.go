@@ -24,8 +24,9 @@ type collector struct {
 	// before is the folder's state as the job found it, and tally the job's latest.
 	before folder.State
 	tally  job.Tally
-	// paths has the local file of each bug that has arrived, by the bug's name.
-	paths map[string]string
+	// hasArrived marks each job's bugs that have. paths has the files that they made, by the bug's name.
+	hasArrived map[string]bool
+	paths      map[string][]string
 }
 
 // Fuzz waits for the fleet to fuzz a target. Its crashes are run here as they arrive, and only then are they findings.
@@ -37,7 +38,7 @@ func (s *Submitter) Fuzz(ctx context.Context, campaign check.NamedCampaign) (fuz
 			return fuzz.Outcome{}, errors.New("no job was started, since the scan failed")
 		}
 	}
-	c := &collector{Submitter: s, NamedCampaign: campaign, paths: map[string]string{}}
+	c := &collector{Submitter: s, NamedCampaign: campaign, hasArrived: map[string]bool{}, paths: map[string][]string{}}
 	if err := c.inFolder(func(f *folder.Folder) error { c.before = f.Before; return nil }); err != nil {
 		return fuzz.Outcome{}, err
 	}
@@ -68,7 +69,7 @@ func (s *Submitter) Fuzz(ctx context.Context, campaign check.NamedCampaign) (fuz
 	case status.State != Completed:
 		err = fmt.Errorf("the job %s was %s", status.ID, status.State)
 	case c.tally.Executions == 0:
-		err = errors.New("no worker came to it in time\n  Give more --time, or start more workers")
+		err = errors.New("no round on it was finished in time\n  Give more --time, or start more workers")
 	}
 	return outcome, err
 }
@@ -123,8 +124,10 @@ func (c *collector) collect(ctx context.Context, isLast bool) (fuzz.Outcome, err
 	outcome, err := fuzz.Run(ctx, replay)
 	// This workspace may have had the bug already, by another input.
 	for _, bug := range outcome.Bugs {
-		if path := c.paths[nameOf(bug.Fault)]; path != "" && path != bug.Path {
-			folder.RemoveBug(path)
+		for _, path := range c.paths[nameOf(bug.Fault)] {
+			if path != bug.Path && bug.IsProved {
+				folder.RemoveBug(path)
+			}
 		}
 	}
 	return outcome, err
@@ -144,15 +147,15 @@ func (c *collector) fetchCrashes(ctx context.Context, f *folder.Folder, from cra
 	bugs, err := from.list(ctx)
 	present := hashesOf(f.Bugs())
 	for _, bug := range bugs {
-		if _, hasArrived := c.paths[bug.name]; hasArrived || err != nil || bug.triaged == "" && !takesAll {
+		if c.hasArrived[from.prefix+bug.name] || err != nil || bug.triaged == "" && !takesAll {
 			continue
 		}
 		saved, failure := from.get(ctx, bug)
 		if store.IsLost(failure) {
 			c.warn(failure)
-		} else if c.paths[bug.name], err = "", failure; err == nil && !present[store.Hash(saved.Input)] {
+		} else if c.hasArrived[from.prefix+bug.name], err = true, failure; err == nil && !present[store.Hash(saved.Input)] {
 			path := f.NameBug(bug.kind())
-			if c.paths[bug.name], present[store.Hash(saved.Input)] = path, true; saved.Earlier != nil {
+			if c.paths[bug.name], present[store.Hash(saved.Input)] = append(c.paths[bug.name], path), true; saved.Earlier != nil {
 				err = f.SaveEarlier(path, saved.Earlier)
 			}
 			err = cmp.Or(err, f.SaveBug(path, saved.Input, "A worker of the fleet found this input.\n"))

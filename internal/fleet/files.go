@@ -55,7 +55,10 @@ type crashes struct {
 }
 
 // storedBug has the keys of one bug's files. All but found may be empty.
-type storedBug struct{ name, found, triaged, earlier string }
+type storedBug struct {
+	name, found, triaged, earlier string
+	isProved                      bool
+}
 
 // nameOf is the same on every worker for what is one bug there.
 func nameOf(fault diagnose.Fault) string {
@@ -89,16 +92,23 @@ func (c crashes) list(ctx context.Context) (bugs []storedBug, err error) {
 	slices.Sort(keys)
 	for _, key := range keys {
 		prefix, hash := store.Split(key)
-		if name := strings.TrimSuffix(path.Base(prefix), "-"); first(c.stage(job.Found, name)) == key {
-			bugs = append(bugs, storedBug{name, key, first(c.stage(job.Triaged, name)), first(c.stage(job.Earlier, hash))})
+		if name := strings.TrimSuffix(path.Base(prefix), "-"); cmp.Or(first(c.stage(job.Found, name)), first(c.stage(job.Seen, name))) == key {
+			bugs = append(bugs, storedBug{name, key, first(c.stage(job.Triaged, name)), first(c.stage(job.Earlier, hash)), prefix == c.stage(job.Found, name)})
 		}
 	}
 	return bugs, err
 }
 
-// putNew stores a bug's input, unless some worker has stored one.
+func (c crashes) prefixOf(bug fuzz.Bug) string {
+	if bug.IsProved {
+		return c.stage(job.Found, nameOf(bug.Fault))
+	}
+	return c.stage(job.Seen, nameOf(bug.Fault))
+}
+
+// putNew stores a bug's input, unless some worker has stored one as good.
 func (c crashes) putNew(ctx context.Context, bug fuzz.Bug) (isNew bool, err error) {
-	prefix := c.stage(job.Found, nameOf(bug.Fault))
+	prefix := c.prefixOf(bug)
 	if known, err := c.store.List(ctx, prefix); known != nil || err != nil {
 		return false, err
 	}

@@ -6,10 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"regexp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -40,7 +37,11 @@ func (s *Submitter) submit(ctx context.Context, subject check.Subject, shared []
 		return err
 	}
 	described, _ := json.Marshal(spec) // it is plain data
-	work, old := store.Hash(fmt.Append(described, a.Time, a.Undirected)), s.ticket
+	for _, c := range a.Campaigns {
+		seeds, _ := fuzz.ListInputs(c.Seeds) // sending them tells what is wrong
+		described = fmt.Append(described, slices.Sorted(maps.Keys(hashesOf(seeds))))
+	}
+	work, old := store.Hash(fmt.Append(described, a.Time, a.Undirected, subject.IsFresh)), s.ticket
 	status, missing := Status{}, errNoJob
 	if old.ID != "" {
 		if status, missing = StatusOf(ctx, s.Client, old.ID); missing != nil && !errors.Is(missing, errNoJob) {
@@ -118,67 +119,6 @@ func (s *Submitter) describe(ctx context.Context, subject check.Subject) (job.Sp
 		}
 	}
 	return spec, err
-}
-
-// pack stores what a target needs of the tree: what its arguments name, and the shared libraries there.
-func (s *Submitter) pack(ctx context.Context, c check.NamedCampaign) (job.Target, error) {
-	tree := s.assignment.Tree
-	t := job.Target{Name: c.Name, Timeout: c.Timeout, MemoryLimit: c.MemoryLimit, MaxLen: c.MaxLen, Reuse: c.Reuse, Order: c.Order, Energy: c.Energy}
-	t.Dir, _ = filepath.Rel(tree, c.Dir) // both are absolute
-	sources := map[string]string{}
-	add := func(from, to string, isWanted func(name string) bool) {
-		_ = filepath.WalkDir(from, func(path string, entry fs.DirEntry, _ error) error { // what cannot be read is missed on the worker, which says so
-			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && isWanted(entry.Name()) {
-				sources[filepath.Join(to, path[len(from):])] = path
-			} else if err == nil && entry.IsDir() && path != from && slices.Contains([]string{".git", ".memward"}, entry.Name()) {
-				return fs.SkipDir
-			}
-			return nil
-		})
-	}
-	all := func(string) bool { return true }
-	add(tree, "", regexp.MustCompile(`\.so(\.\d+)*$`).MatchString)
-	for path := range sources {
-		t.Libraries = append(t.Libraries, filepath.Dir(path))
-	}
-	t.Libraries = slices.Compact(slices.Sorted(slices.Values(t.Libraries)))
-	for _, arg := range c.Args {
-		named := arg[strings.IndexByte(arg, '=')+1:]
-		path := named
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(c.Dir, path)
-		}
-		// libtool's script knows only the place where it was made.
-		if wrapped := filepath.Join(filepath.Dir(path), ".libs", filepath.Base(path)); filepath.IsAbs(named) && exists(wrapped) {
-			path = wrapped
-		}
-		if inside, err := filepath.Rel(tree, path); err == nil && filepath.IsLocal(inside) && named != "" {
-			if add(path, inside, all); filepath.IsAbs(named) {
-				arg = strings.TrimSuffix(arg, named) + job.Tree + "/" + inside
-			}
-		}
-		t.Args = append(t.Args, arg)
-	}
-	for i, path := range c.Dictionaries {
-		t.Dictionaries = append(t.Dictionaries, fmt.Sprint(".memward-tokens/", i))
-		add(path, t.Dictionaries[i], all)
-	}
-	for path := range sources {
-		t.Files = append(t.Files, job.File{Path: path})
-	}
-	slices.SortFunc(t.Files, func(a, b job.File) int { return strings.Compare(a.Path, b.Path) })
-	return t, each(ctx, len(t.Files), func(ctx context.Context, i int) error {
-		data, err := os.ReadFile(sources[t.Files[i].Path])
-		if err == nil {
-			t.Files[i].Key, err = s.Store.PutOnce(ctx, job.Files, data)
-		}
-		return err
-	})
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 // sendInputs adds the seeds, and what this workspace has found on its own, to the project's corpus.

@@ -18,6 +18,9 @@ import (
 	"github.com/memward/memward/internal/fleet/store"
 )
 
+// StopTime is the most that a worker takes to store what it has found, when it is stopped. Kubernetes allows 30 s.
+const StopTime = 25 * time.Second
+
 // Worker takes the tasks of any job on its queue: one round of fuzzing, and one other task, at a time.
 type Worker struct {
 	Client client.Client
@@ -29,9 +32,11 @@ type Worker struct {
 	Log          func(message string)
 
 	dir string
-	// analysis is that of the latest job, and sites has the latest targets.
-	analysis *analysis
-	sites    sites
+	// analysis is that of the latest job, until idle drops it.
+	analysing sync.Mutex
+	analysis  *analysis
+	idle      *time.Timer
+	sites     sites
 }
 
 // Run works until the context ends. What it is doing then is handed back, after what it has found is stored.
@@ -43,15 +48,15 @@ func (w *Worker) Run(ctx context.Context) (err error) {
 	failed := make(chan error, 2)
 	options := worker.Options{
 		MaxConcurrentActivityExecutionSize: 1, MaxConcurrentActivityTaskPollers: 1, MaxHeartbeatThrottleInterval: 2 * job.Heartbeat,
-		BackgroundActivityContext: ctx, WorkerStopTimeout: 2 * time.Second, OnFatalError: func(err error) { failed <- err },
+		BackgroundActivityContext: ctx, WorkerStopTimeout: StopTime, OnFatalError: func(err error) { failed <- err },
 		// The workflow shares its CPU with the analyser.
 		DeadlockDetectionTimeout: 8 * time.Second,
 	}
 	brief := worker.New(w.Client, w.Queue, options)
 	brief.RegisterWorkflowWithOptions(job.Run, workflow.RegisterOptions{Name: job.Workflow})
-	register(w, brief, job.PlanActivity, w.plan)
-	register(w, brief, job.AnalyseActivity, w.analyse)
-	register(w, brief, job.AimActivity, w.aim)
+	register(w, brief, job.PlanActivity, holding(w, w.plan))
+	register(w, brief, job.AnalyseActivity, holding(w, w.analyse))
+	register(w, brief, job.AimActivity, holding(w, w.aim))
 	register(w, brief, job.TriageActivity, w.triage)
 	options.DisableWorkflowWorker = true
 	long := worker.New(w.Client, job.FuzzQueue(w.Queue), options)
@@ -82,7 +87,7 @@ type task struct {
 func register[T any](w *Worker, on worker.Worker, name string, do func(context.Context, task) (T, error)) {
 	var specs sync.Map
 	on.RegisterActivityWithOptions(func(ctx context.Context, given job.Task) (result T, err error) {
-		defer beat(ctx)()
+		defer beat(context.WithoutCancel(ctx))()
 		t, began := task{Task: given, id: activity.GetInfo(ctx).WorkflowExecution.ID}, time.Now()
 		read, written, requests := w.Store.Read.Load(), w.Store.Written.Load(), w.Store.Requests.Load()
 		if known, isKnown := specs.Load(given.Spec); isKnown {
@@ -93,6 +98,10 @@ func register[T any](w *Worker, on worker.Worker, name string, do func(context.C
 		}
 		if err == nil {
 			result, err = do(ctx, t)
+		}
+		// What is hopeless here may work on another machine.
+		if own, isOwn := errors.AsType[*temporal.ApplicationError](err); isOwn && activity.GetInfo(ctx).Attempt < hopefulAttempts {
+			err = errors.New(own.Message())
 		}
 		if err != nil {
 			w.Log(fmt.Sprintf("%s: %s %d: %v", t.id, name, t.Number, err))
@@ -119,6 +128,9 @@ func beat(ctx context.Context) (stop func()) {
 	}()
 	return func() { close(done) }
 }
+
+// hopefulAttempts is how often a task is tried that fails for a reason which will not pass.
+const hopefulAttempts = 3
 
 func hopeless(err error) error {
 	if err == nil {

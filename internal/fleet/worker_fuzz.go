@@ -32,26 +32,40 @@ func (w *Worker) fuzz(ctx context.Context, t task) (round job.Round, err error) 
 	}
 	prefix, keeping := job.Corpus(t.spec.Project, s.Name), context.WithoutCancel(ctx)
 	c, arrivals, err := w.campaignFor(ctx, t, s, prefix)
-	if c.Time = min(t.Length, time.Until(ends)); err == nil && c.Time > 0 {
-		var unstored error
-		bugs := crashes{w.Store, job.Crashes(t.id, s.Name)}
-		c.Show = func(stats folder.Stats) { round.Entries = stats.Entries }
-		c.Found = func(bug fuzz.Bug, _ fuzz.Outcome) bool {
-			isNew, err := bugs.putNew(keeping, bug)
-			round.HasNewBugs, unstored = round.HasNewBugs || isNew, cmp.Or(unstored, err)
-			return false
-		}
-		before := folder.Executions(c.Output)
-		outcome, failure := fuzz.Run(ctx, c)
-		round.Executions, round.Edges, round.EdgesReached = outcome.Executions-before, outcome.Edges, outcome.EdgesReached
-		if err = unstored; failure != nil && ctx.Err() == nil {
-			return round, hopeless(failure)
-		}
-		for _, hash := range arrivals {
-			s.known[hash] = true
-		}
+	if c.Time = min(t.Length, time.Until(ends)); err != nil || c.Time <= 0 {
+		return round, err
 	}
-	return round, cmp.Or(err, w.sendFinds(keeping, s, c.Output, prefix), ctx.Err())
+	bugs := crashes{w.Store, job.Crashes(t.id, s.Name)}
+	send := func(bug fuzz.Bug) error {
+		if s.sent[bugs.prefixOf(bug)] {
+			return nil
+		}
+		isNew, err := bugs.putNew(keeping, bug)
+		round.HasNewBugs, s.sent[bugs.prefixOf(bug)] = round.HasNewBugs || isNew, err == nil
+		return err
+	}
+	c.Show = func(stats folder.Stats) { round.Entries = stats.Entries }
+	c.Found = func(bug fuzz.Bug, _ fuzz.Outcome) bool {
+		_ = send(bug) // it is tried again below, with those that a stop has kept from coming here
+		return false
+	}
+	before := folder.Executions(c.Output)
+	outcome, failure := fuzz.Run(ctx, c)
+	round.Executions, round.Edges, round.EdgesReached = max(0, outcome.Executions-before), outcome.Edges, outcome.EdgesReached
+	for _, bug := range outcome.Bugs {
+		err = cmp.Or(err, send(bug))
+	}
+	for _, hash := range arrivals {
+		s.known[hash] = outcome.Sown
+	}
+	if outcome.Sown && round.Entries == 0 {
+		round.Fault = "the target fails on every input, so there is nothing to go on from\n  Fix what is reported, or give it a seed that works"
+	}
+	// A round that was stopped counts for what it has done.
+	if err = cmp.Or(err, w.sendFinds(keeping, s, c.Output, prefix)); ctx.Err() == nil {
+		err = cmp.Or(hopeless(failure), err)
+	}
+	return round, err
 }
 
 // campaignFor fetches the inputs that are new to this worker, and gives their hashes.
@@ -106,7 +120,7 @@ func (w *Worker) triage(ctx context.Context, t task) (int, error) {
 	bugs := crashes{w.Store, job.Crashes(t.id, t.spec.Targets[min(t.Target, len(t.spec.Targets)-1)].Name)}
 	all, err := bugs.list(ctx)
 	for _, bug := range all {
-		if err != nil || bug.triaged != "" {
+		if err != nil || bug.triaged != "" || !bug.isProved {
 			continue
 		}
 		var s *site

@@ -6,7 +6,9 @@ import (
 	"encoding/gob"
 	"fmt"
 	"path"
+	"runtime/debug"
 	"slices"
+	"time"
 
 	"github.com/memward/memward/internal/fleet/job"
 	"github.com/memward/memward/internal/fuzz/direct"
@@ -22,6 +24,26 @@ type analysis struct {
 	session *scan.Session
 	// has marks the batches whose summaries the session has.
 	has []bool
+}
+
+// holding gives an activity the worker's analysis, and frees that a minute after the last has ended.
+func holding[T any](w *Worker, do func(context.Context, task) (T, error)) func(context.Context, task) (T, error) {
+	return func(ctx context.Context, t task) (T, error) {
+		w.analysing.Lock()
+		defer w.analysing.Unlock()
+		if w.idle != nil {
+			w.idle.Stop()
+		}
+		defer func() {
+			w.idle = time.AfterFunc(time.Minute, func() {
+				w.analysing.Lock()
+				defer w.analysing.Unlock()
+				w.analysis = nil
+				debug.FreeOSMemory()
+			})
+		}()
+		return do(ctx, t)
+	}
 }
 
 func (w *Worker) analysisOf(ctx context.Context, t task) (*analysis, error) {

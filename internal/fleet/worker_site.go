@@ -21,7 +21,8 @@ type site struct {
 	// installed gives the error of fetching its files, which is done once.
 	installed func() error
 
-	// The rest is for rounds. known has the hashes of the inputs that it has run or stored, and sent the names of its own.
+	// The rest is for rounds. known has the hashes of the inputs that it has run or stored, and sent the names of its
+	// own inputs and crashes that are in the bucket.
 	known, sent map[string]bool
 	heading     *direct.Map
 }
@@ -60,7 +61,7 @@ func (all *sites) take(id string, target job.Target, parent string, install func
 			return nil, err
 		}
 	}
-	if all.all = append(all.all, s); len(all.all) > mostSites {
+	if all.all = append(all.all, s); len(all.all) > mostSites && all.all[0].id != id {
 		os.RemoveAll(all.all[0].dir)
 		all.all = all.all[1:]
 	}

@@ -209,20 +209,28 @@ func (w *worker) recall(path string) error {
 		w.warn(path + " no longer fails\n  If the program and its options are the same, its bug is fixed. Keep it as a regression test, or remove it")
 	}
 	for _, fault := range slices.DeleteFunc(faults, w.isPassedOver) {
-		if _, isNew := w.bugs.enter(fault, func() string { return path }); isNew {
-			w.bugs.update(fault, func(b *Bug) {
-				if b.Count = max(1, w.folder.Before.Counts[filepath.Base(path)]); c.Earlier != nil {
-					b.Note = earlierNote(path, c)
-				}
-			})
-			isProved, failure := w.prove(c, fault)
-			if err = cmp.Or(err, failure); w.Proved != nil && !isProved {
-				w.bugs.update(fault, func(b *Bug) { b.Note = unsteady })
-			} else if report, _ := os.ReadFile(path + folder.ReportSuffix); isProved && c.Earlier == nil && isUnfinished(string(report)) {
-				w.postpone(Bug{Fault: fault, Path: path}, c)
+		// It is entered only with its verdict, so that a stop in between takes no earlier proof back.
+		bug := Bug{Fault: fault, Path: path, Count: max(1, w.folder.Before.Counts[filepath.Base(path)])}
+		if w.Proved != nil && err == nil {
+			if bug.IsProved, err = w.isSteady(c, fault); err != nil {
+				return err
 			}
-			w.tell(fault)
 		}
+		if c.Earlier != nil {
+			bug.Note = earlierNote(path, c)
+		} else if w.Proved != nil && !bug.IsProved {
+			bug.Note = unsteady
+		}
+		if !w.bugs.recall(bug) {
+			continue
+		}
+		if bug.IsProved {
+			w.Proved(bug)
+			if report, _ := os.ReadFile(path + folder.ReportSuffix); c.Earlier == nil && isUnfinished(string(report)) {
+				w.postpone(bug, c)
+			}
+		}
+		w.tell(fault)
 	}
 	return err
 }

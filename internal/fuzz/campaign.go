@@ -73,6 +73,7 @@ type campaign struct {
 	// resumed says that all that earlier runs saved has been run, isEnough that Found has asked to stop, and timeIsUp
 	// that nothing else has stopped the run.
 	resumed, isEnough, timeIsUp atomic.Bool
+	isSown                      bool
 	// isSteered says that the heading has a map.
 	isSteered atomic.Bool
 	// places gives where each edge starts.
@@ -118,7 +119,7 @@ func Run(ctx context.Context, plan Campaign) (o Outcome, err error) {
 	if o = c.outcome(); c.Proved != nil && c.resumed.Load() {
 		o.Reached = c.reachedPlaces()
 	}
-	o.Resumed = c.resumed.Load()
+	o.Resumed, o.Sown = c.resumed.Load(), c.isSown
 	return o, err
 }
 
@@ -188,7 +189,7 @@ func (c *campaign) work(seeds []file) error {
 	helpers.Go(c.keepTime)
 	helpers.Go(c.steer)
 	err := c.load(seeds)
-	if err == nil && c.corpus.Census().Entries > 0 {
+	if c.isSown = err == nil; c.isSown && c.corpus.Census().Entries > 0 {
 		var group errgroup.Group
 		for thread, w := range c.workers {
 			group.Go(func() error {

@@ -58,6 +58,8 @@ type Outcome struct {
 	finding.Fuzzing
 	// Resumed says that all that earlier runs saved was run again, so a bug that is not here is gone.
 	Resumed bool
+	// Sown says that every seed was run.
+	Sown bool
 	// Reached has, after a search for proofs, the places of the edges that ran.
 	Reached []finding.Location
 }

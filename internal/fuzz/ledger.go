@@ -37,6 +37,19 @@ func (l *ledger) enter(fault diagnose.Fault, name func() string) (bug Bug, isNew
 	return l.bugs[at], isNew
 }
 
+// recall enters a bug that an earlier run saved, or if another input has shown it only counts it.
+func (l *ledger) recall(bug Bug) (isNew bool) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	at := l.find(bug.Fault)
+	if at >= 0 {
+		l.bugs[at].Count++
+	} else {
+		l.bugs = append(l.bugs, bug)
+	}
+	return at < 0
+}
+
 // update changes the bug of a fault, and gives it as it then is.
 func (l *ledger) update(fault diagnose.Fault, change func(*Bug)) Bug {
 	l.mutex.Lock()

@@ -24,7 +24,7 @@ func IsCompiler(name string) bool {
 const rootVariable, copyVariable = "MEMWARD_ORIGINAL", "MEMWARD_COPY"
 
 // Inherited gives the paths of the build that started this process, if any did.
-func Inherited() Paths { return Paths{os.Getenv(rootVariable), os.Getenv(copyVariable)} }
+func Inherited() Paths { return Paths{Root: os.Getenv(rootVariable), Copy: os.Getenv(copyVariable)} }
 
 // Build says how to build in a copy.
 type Build struct {
@@ -36,13 +36,14 @@ type Build struct {
 	// Identity changes with memward.
 	Identity string
 	Output   io.Writer
+	Warn     func(message string)
 }
 
 func (m *Mirror) compilers() string { return filepath.Join(m.home, "compilers") }
 
 // Build brings the copy up to date and builds it. It gives all that has been compiled, even if the build then fails.
 func (m *Mirror) Build(ctx context.Context, b Build) (*build.Record, error) {
-	if err := m.sync(ctx, fmt.Sprintf("%q", []any{m.Root, b.Command, b.Dir, b.Toolchain.Clang, b.Variables, b.Identity})); err != nil {
+	if err := m.sync(ctx, fmt.Sprintf("%q", []any{m.Root, b.Command, b.Dir, b.Toolchain.Clang, b.Variables, b.Identity}), b.Warn); err != nil {
 		return nil, err
 	}
 	if err := m.standIn(b.Variables != nil); err != nil {
@@ -51,7 +52,7 @@ func (m *Mirror) Build(ctx context.Context, b Build) (*build.Record, error) {
 	record, err := build.Capture(ctx, build.Request{
 		Dir: m.Into(b.Dir), Command: m.Script(b.Command), Environment: m.Environment(b), Toolchain: b.Toolchain, Output: b.Output, Previous: m.state.Built,
 	})
-	if record != nil {
+	if m.noteOwnFiles(); record != nil {
 		m.state.Built = record
 	}
 	return record, errors.Join(err, m.save())

@@ -1,6 +1,7 @@
 package mirror
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -28,12 +29,14 @@ func write(t *testing.T, path, text string) {
 func TestOnlyWholePathsAreRedirected(t *testing.T) {
 	m := &Mirror{Paths: Paths{Root: "/src/app", Copy: "/c/tree"}, home: "/c"}
 	for text, want := range map[string]string{
-		"cd /src/app && /usr/bin/gcc-12 -I/src/app/include":     "cd /c/tree && /c/compilers/gcc-12 -I/c/tree/include",
-		"CC=/usr/bin/c++\nDIR:PATH=/src/app\n":                  "CC=/c/compilers/c++\nDIR:PATH=/c/tree\n",
-		"-Wl,-rpath,/src/app/lib '/src/app'":                    "-Wl,-rpath,/c/tree/lib '/c/tree'",
-		"/src/app2 /src/app-old /old/src/app $(TOP)/src/app/x":  "",
-		"/opt/arm/bin/gcc /usr/bin/gcc-ar /usr/bin/ccache":      "",
-		"/usr/bin/aarch64-linux-gnu-gcc /usr/bin/clang-format ": "",
+		"cd /src/app && /usr/bin/gcc-12 -I/src/app/include":      "cd /c/tree && /c/compilers/gcc-12 -I/c/tree/include",
+		"CC=/usr/bin/c++\nDIR:PATH=/src/app\n":                   "CC=/c/compilers/c++\nDIR:PATH=/c/tree\n",
+		"-Wl,-rpath,/src/app/lib '/src/app'":                     "-Wl,-rpath,/c/tree/lib '/c/tree'",
+		"/src/app2 /src/app-old /old/src/app $(TOP)/src/app/x":   "",
+		`"$top"/src/app @top@/src/app -I$X/src/app "$P"/bin/gcc`: "",
+		`-DDIR=\"/src/app\" -I"/src/app" @/src/app/args`:         `-DDIR=\"/c/tree\" -I"/c/tree" @/c/tree/args`,
+		"/opt/arm/bin/gcc /usr/bin/gcc-ar /usr/bin/ccache":       "",
+		"/usr/bin/aarch64-linux-gnu-gcc /usr/bin/clang-format ":  "",
 	} {
 		if want == "" {
 			want = text
@@ -59,7 +62,7 @@ func TestTheCopyFollowsTheProject(t *testing.T) {
 	m := opened(t)
 	own, copied := func(name string) string { return filepath.Join(m.Root, name) }, func(name string) string { return filepath.Join(m.Copy, name) }
 	sync := func(flavour string) {
-		if err := m.sync(t.Context(), flavour); err != nil {
+		if err := m.sync(t.Context(), flavour, func(string) {}); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -102,6 +105,10 @@ func TestTheCopyFollowsTheProject(t *testing.T) {
 	if m.Shown(copied("a.c")) != own("a.c") || m.Shown(own("generated.c")) != copied("generated.c") {
 		t.Error("a file is shown where it is not")
 	}
+	write(t, own("a.c"), "edited meanwhile")
+	if m.Shown(copied("a.c")) != own("a.c") {
+		t.Error("a file that the user is editing passes for generated")
+	}
 	sync("second")
 	has("prog", "\x7fELF plain again")
 }
@@ -110,5 +117,19 @@ func TestOneCommandAtATime(t *testing.T) {
 	m := opened(t)
 	if _, err := Open(m.Root, filepath.Join(m.Root, "state")); err == nil || Remove(m.home) == nil {
 		t.Error("a copy in use was taken, or removed")
+	}
+}
+
+func TestAFolderThatBecomesALinkLosesNothing(t *testing.T) {
+	m := opened(t)
+	write(t, filepath.Join(m.Root, "lib/a.c"), "kept")
+	var warnings []string
+	warn, outside := func(message string) { warnings = append(warnings, message) }, filepath.Join(t.TempDir(), "lib")
+	if err := errors.Join(m.sync(t.Context(), "x", warn), os.Rename(m.Root+"/lib", outside), os.Symlink(outside, m.Root+"/lib"),
+		m.sync(t.Context(), "x", warn), m.sync(t.Context(), "x", warn)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := os.Stat(outside + "/a.c"); err != nil || len(warnings) != 1 {
+		t.Errorf("%v, with the warnings %q", err, warnings)
 	}
 }

@@ -10,7 +10,11 @@ import (
 )
 
 // Paths relates a project to its copy. The zero value leaves every path as it is.
-type Paths struct{ Root, Copy string }
+type Paths struct {
+	Root, Copy string
+	// isOwn marks the project's files that were the same in the copy when the build ended.
+	isOwn map[string]bool
+}
 
 func moved(path, from, to string) (_ string, isInside bool) {
 	if inside, err := filepath.Rel(from, path); from != "" && err == nil && filepath.IsLocal(inside) {
@@ -39,9 +43,11 @@ func (p Paths) Shown(path string) string {
 	own, isInside := moved(copied, p.Copy, p.Root)
 	if !isInside {
 		return path
+	} else if p.isOwn[own] {
+		return own
 	}
 	built, notBuilt := os.Stat(copied)
-	if original, missing := os.Stat(own); notBuilt == nil && (missing != nil || !built.IsDir() && built.Size() != original.Size()) {
+	if _, missing := os.Stat(own); notBuilt == nil && (missing != nil || !built.IsDir()) {
 		return copied
 	}
 	return own
@@ -81,9 +87,7 @@ func (m *Mirror) redirect(mentions *regexp.Regexp, text string) string {
 	done := 0
 	for _, match := range mentions.FindAllStringSubmatchIndex(text, -1) {
 		from, to := match[2], match[3]
-		// It may be the end of a longer path, but for -I/project and the like.
-		start := strings.LastIndexAny(text[max(0, from-longestOption):from], " \t\n\"'=:;,(@") + 1 + max(0, from-longestOption)
-		if before := text[start:from]; before != "" && (before[0] != '-' || strings.Contains(before, "/")) {
+		if !startsPath(text[:from]) {
 			continue
 		}
 		out.WriteString(text[done:from])
@@ -96,4 +100,12 @@ func (m *Mirror) redirect(mentions *regexp.Regexp, text string) string {
 	return out.String() + text[done:]
 }
 
-const longestOption = 20
+// startsPath is false where what follows some text would be the end of a longer path, as after "$top". An option
+// such as -I, and quotes that open, may come between.
+func startsPath(before string) bool {
+	const longestOption = 24
+	start := max(0, len(before)-longestOption)
+	start += strings.LastIndexAny(before[start:], " \t\n=:;,(") + 1
+	word := strings.TrimRight(strings.TrimLeft(before[start:], `"'\@`), `"'\`)
+	return word == "" || word[0] == '-' && strings.Trim(strings.ToLower(word), "-abcdefghijklmnopqrstuvwxyz") == ""
+}

@@ -43,15 +43,16 @@ type copier struct {
 	*Mirror
 	mentions, isBuildFile *regexp.Regexp
 	isFirst               bool
+	warn                  func(message string)
 }
 
 // sync copies what has changed. A copy of another flavour is made anew.
-func (m *Mirror) sync(ctx context.Context, flavour string) error {
+func (m *Mirror) sync(ctx context.Context, flavour string, warn func(string)) error {
 	entries, err := m.survey(ctx)
 	if err != nil {
 		return err
 	}
-	c := copier{Mirror: m, mentions: m.mentions(), isFirst: m.state.Flavour != flavour,
+	c := copier{Mirror: m, mentions: m.mentions(), isFirst: m.state.Flavour != flavour, warn: warn,
 		isBuildFile: regexp.MustCompile(`(?i)^((gnu)?makefile.*|.*\.(mk|mak|make|cmake|ninja|rsp|la|d|pl?o|sh)|cmake\w*\.txt|link\.txt|config\.status|libtool)$`)}
 	if c.isFirst {
 		m.state.Flavour, m.state.Copied, m.state.Built = "", nil, nil
@@ -61,20 +62,37 @@ func (m *Mirror) sync(ctx context.Context, flavour string) error {
 	}
 	copied := map[string]stamp{}
 	for _, e := range entries {
-		if err := cmp.Or(ctx.Err(), c.bring(e)); err != nil {
-			return fmt.Errorf("cannot copy the project: %w\n  Check that there is room in %s", err, m.home)
-		}
 		if !e.IsDir() {
 			copied[e.path] = stamp{e.Size(), e.ModTime().UnixNano()}
 		}
 	}
-	for path := range m.state.Copied {
-		if _, remains := copied[path]; !remains && !isRebuilt(filepath.Join(m.Copy, path)) {
-			os.Remove(filepath.Join(m.Copy, path))
+	// Through a root, since a folder of the copy may have become a link to the user's own.
+	if tree, err := os.OpenRoot(m.Copy); err == nil {
+		defer tree.Close()
+		for path := range m.state.Copied {
+			if _, remains := copied[path]; !remains && !isRebuilt(filepath.Join(m.Copy, path)) {
+				_ = tree.Remove(path) // it may be gone already
+			}
+		}
+	}
+	for _, e := range entries {
+		if err := cmp.Or(ctx.Err(), c.bring(e)); err != nil {
+			return fmt.Errorf("cannot copy the project: %w\n  Check that there is room in %s", err, m.home)
 		}
 	}
 	m.state.Flavour, m.state.Copied = flavour, copied
+	m.noteOwnFiles()
 	return m.save()
+}
+
+// noteOwnFiles finds those that the build has not written anew.
+func (m *Mirror) noteOwnFiles() {
+	m.isOwn = make(map[string]bool, len(m.state.Copied))
+	for path, copied := range m.state.Copied {
+		if info, err := os.Lstat(filepath.Join(m.Copy, path)); err == nil && info.Size() == copied.Size {
+			m.isOwn[filepath.Join(m.Root, path)] = true
+		}
+	}
 }
 
 // survey lists the project, folders before their contents. What cannot be read is left out, as the build could not use it.
@@ -145,6 +163,10 @@ func (c copier) link(from, to string) error {
 	}
 	if filepath.IsAbs(target) || c.Into(whole) == whole {
 		target = c.Into(whole)
+	}
+	if info, err := os.Stat(whole); err == nil && info.IsDir() && c.Into(whole) == whole {
+		c.warn(fmt.Sprintf("%s leads out of the project, so that folder is not copied, and the build may write to it\n"+
+			"  If it does, build somewhere else, or put a memward.toml in a folder above both", from))
 	}
 	return os.Symlink(target, to)
 }

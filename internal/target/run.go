@@ -11,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // relayEvery is how long a report may wait before the user sees it.
@@ -60,6 +62,12 @@ func Run(p Program) (Result, error) {
 		result.Logs, result.HasSymbolizer = logs.finish(), symbolizer != ""
 	}
 	return result, err
+}
+
+// HasInput reports whether this process's standard input is a file or a pipe that has something in it.
+func HasInput() bool {
+	waiting, err := unix.IoctlGetInt(0, unix.TIOCINQ)
+	return err == nil && waiting > 0
 }
 
 // Pass is Run with some more variables, and no interest in sanitizers.

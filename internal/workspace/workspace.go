@@ -11,6 +11,8 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 
 	_ "modernc.org/sqlite" // the database driver
@@ -107,17 +109,28 @@ func (w *Workspace) MakePrivate() error {
 	return nil
 }
 
-// Folder makes one of the folders of the workspace in dir, which git ignores, and gives its path.
+// Folder makes one of the folders of the workspace in dir, which git ignores, and gives its path. It refuses one that
+// is the user's, as it may be under --workspace, and a link, which may have come with the project.
 func Folder(dir, name string) (string, error) {
+	const mark = "# This folder is memward's.\n*\n"
 	path := filepath.Join(dir, name)
-	err := os.MkdirAll(path, 0o777)
-	if ignore := filepath.Join(path, ".gitignore"); err == nil {
-		if _, err = os.Lstat(ignore); errors.Is(err, fs.ErrNotExist) {
-			err = atomicfile.Write(ignore, []byte("*\n"))
-		}
+	if err := os.MkdirAll(path, 0o777); err != nil {
+		return "", (&Workspace{dir: dir}).explain(err)
 	}
-	return path, (&Workspace{dir: dir}).explain(err)
+	entries, _ := os.ReadDir(path) // what cannot be read cannot be written either
+	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return strings.HasPrefix(entry.Name(), temporaryPrefix) })
+	ignored, _ := os.ReadFile(filepath.Join(path, ".gitignore")) // a new folder has none
+	switch info, err := os.Lstat(path); {
+	case err != nil || !info.IsDir() || string(ignored) != mark && len(entries) > 0:
+		return "", fmt.Errorf("%s is a link, or has files that are not memward's\n  Move it away, or choose another --workspace", path)
+	case len(entries) > 0:
+		return path, nil
+	}
+	return path, (&Workspace{dir: dir}).explain(atomicfile.Write(filepath.Join(path, ".gitignore"), []byte(mark)))
 }
+
+// temporaryPrefix starts the name of a file that another command is still writing.
+const temporaryPrefix = ".memward-"
 
 // CacheFolder holds the files of the cache of the workspace in dir.
 func CacheFolder(dir string) string { return filepath.Join(dir, blobsName) }

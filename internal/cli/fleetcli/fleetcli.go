@@ -23,7 +23,7 @@ import (
 
 // Main runs the command that the process's arguments name, and returns its exit code.
 func Main() int {
-	return cli.MainOf("memward-fleet", "Scan and fuzz on many machines", func(kit cli.Kit) []*cobra.Command {
+	return cli.MainOf("memward-fleet", "Scan and fuzz on many machines", fleet.StopTime, func(kit cli.Kit) []*cobra.Command {
 		return []*cobra.Command{checkCommand(kit), scanCommand(kit), workerCommand(kit), statusCommand(), cancelCommand()}
 	})
 }

@@ -111,8 +111,8 @@ func Summaries(id string) string { return "jobs/" + id + "/summaries/" }
 
 // The stages of a crash. Each has its bug's name and a dash before its hash.
 const (
-	// Found is an input as the fuzzer had it, and Triaged one that a worker has run again and minimised.
-	Found, Triaged = "found", "triaged"
+	// Seen is an input that has not been shown to fail every time, Found one that has, and Triaged one that has been minimised.
+	Seen, Found, Triaged = "seen", "found", "triaged"
 	// Earlier holds, as JSON, the inputs that must run before it.
 	Earlier = "earlier"
 )

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
@@ -9,7 +10,7 @@ import (
 
 const (
 	// A round starts by running the corpus, so it must not be short. Inputs spread only between rounds, so it must not be long.
-	leastRound, shortRound, longRound = time.Second, 15 * time.Second, 2 * time.Minute
+	leastRound, shortRound, longRound = time.Second / 2, 15 * time.Second, 2 * time.Minute
 	// spare is how many rounds wait for a worker. Each that is taken is replaced, so the job grows to any fleet without
 	// knowing its members, and two jobs share one.
 	spare = 2
@@ -31,6 +32,8 @@ type spell struct {
 	out     int
 	// For each target: whether triage is running, and whether it is due.
 	isTriaging, wantsTriage []bool
+	// failures counts, by target, the rounds in a row that have failed.
+	failures map[int]int
 }
 
 // nextTarget takes the targets in turn, and is -1 if none can be fuzzed.
@@ -54,6 +57,7 @@ func (o *Order) wantsRounds(ctx workflow.Context) bool {
 func (s *spell) run(ctx workflow.Context) {
 	targets := len(s.Progress.Targets)
 	s.events, s.waiting, s.isTriaging, s.wantsTriage = workflow.NewSelector(ctx), map[int]workflow.CancelFunc{}, make([]bool, targets), make([]bool, targets)
+	s.failures = map[int]int{}
 	s.events.AddReceive(workflow.GetSignalChannel(ctx, StartedSignal), func(signals workflow.ReceiveChannel, _ bool) {
 		var round int
 		if signals.Receive(ctx, &round); s.waiting[round] != nil {
@@ -107,8 +111,13 @@ func (s *spell) startRound(ctx workflow.Context) {
 			s.Progress.Running--
 		}
 		delete(s.waiting, task.Number)
-		if err != nil && !temporal.IsTimeoutError(err) && !temporal.IsCanceledError(err) {
-			tally.Fault = causeOf(err)
+		// One bad worker must not end a target that others can fuzz.
+		if err == nil {
+			s.failures[task.Target], tally.Fault = 0, cmp.Or(tally.Fault, round.Fault)
+		} else if !temporal.IsTimeoutError(err) && !temporal.IsCanceledError(err) {
+			if s.failures[task.Target]++; s.failures[task.Target] >= spare+s.Progress.Running {
+				tally.Fault = causeOf(err)
+			}
 		}
 		tally.Executions += round.Executions
 		tally.Edges, tally.EdgesReached, tally.Entries = max(tally.Edges, round.Edges), max(tally.EdgesReached, round.EdgesReached), max(tally.Entries, round.Entries)

@@ -101,15 +101,16 @@ func Split(key string) (prefix, hash string) {
 	return key[:at], key[at:]
 }
 
-// patiently outlasts a restart of the server.
-func (s *Store) patiently(ctx context.Context, request func(context.Context) error) error {
+// patiently outlasts a restart of the server, and gives each attempt a limit. Only in a read is a missing file an answer:
+// in a folder's listing it is one that another writer has just renamed.
+func (s *Store) patiently(ctx context.Context, limit time.Duration, request func(context.Context) error) error {
 	for began, pause := time.Now(), 100*time.Millisecond; ; pause = min(2*pause, 3*time.Second) {
 		s.Requests.Add(1)
-		err := request(ctx)
-		switch code := gcerrors.Code(err); {
-		case code == gcerrors.NotFound:
-			return ErrMissing
-		case err == nil || code == gcerrors.PermissionDenied || code == gcerrors.InvalidArgument || time.Since(began) > patience:
+		limited, cancel := context.WithTimeout(ctx, limit)
+		err := request(limited)
+		cancel()
+		code := gcerrors.Code(err)
+		if err == nil || errors.Is(err, ErrMissing) || code == gcerrors.PermissionDenied || code == gcerrors.InvalidArgument || time.Since(began) > patience {
 			return err
 		}
 		select {
@@ -120,12 +121,15 @@ func (s *Store) patiently(ctx context.Context, request func(context.Context) err
 	}
 }
 
+// timeFor allows a slow line's time for some bytes.
+func timeFor(bytes int64) time.Duration { return 30*time.Second + time.Duration(bytes>>18)*time.Second }
+
 func (s *Store) write(ctx context.Context, name string, data []byte) error {
 	if s.readOnly {
 		return fmt.Errorf("cannot write %s: the bucket is read-only", name)
 	}
 	s.Written.Add(int64(len(data)))
-	err := s.patiently(ctx, func(ctx context.Context) error {
+	err := s.patiently(ctx, timeFor(int64(len(data))), func(ctx context.Context) error {
 		return s.bucket.WriteAll(ctx, name, data, &blob.WriterOptions{ContentType: "application/octet-stream"})
 	})
 	if err != nil {
@@ -135,12 +139,20 @@ func (s *Store) write(ctx context.Context, name string, data []byte) error {
 }
 
 func (s *Store) read(ctx context.Context, name string) (data []byte, err error) {
-	err = s.patiently(ctx, func(ctx context.Context) error {
+	err = s.patiently(ctx, timeFor(largest), func(ctx context.Context) error {
+		// The size is known only once the server has answered.
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		limit := time.AfterFunc(timeFor(0), cancel)
+		defer limit.Stop()
 		reader, err := s.bucket.NewReader(ctx, name, nil)
-		if err != nil {
+		if gcerrors.Code(err) == gcerrors.NotFound {
+			return ErrMissing
+		} else if err != nil {
 			return err
 		}
 		defer reader.Close()
+		limit.Reset(timeFor(reader.Size()))
 		data, err = io.ReadAll(io.LimitReader(reader, largest))
 		return err
 	})
@@ -154,11 +166,13 @@ func (s *Store) Put(ctx context.Context, prefix string, data []byte) (key string
 	return key, s.write(ctx, key, data)
 }
 
-// PutOnce is Put for a file that may be large and there already.
+// PutOnce is Put for a file that may be large and there already. An old one is written again, lest it expire while it is needed.
 func (s *Store) PutOnce(ctx context.Context, prefix string, data []byte) (key string, err error) {
 	key = prefix + Hash(data)
 	s.Requests.Add(1)
-	if present, err := s.bucket.Attributes(ctx, key); err == nil && present.Size == int64(len(data)) {
+	limited, cancel := context.WithTimeout(ctx, timeFor(0))
+	defer cancel()
+	if present, err := s.bucket.Attributes(limited, key); err == nil && present.Size == int64(len(data)) && time.Since(present.ModTime) < 24*time.Hour {
 		return key, nil
 	}
 	return key, s.write(ctx, key, data)
@@ -205,7 +219,7 @@ func (s *Store) List(ctx context.Context, prefix string) (keys []string, err err
 	for token := blob.FirstPageToken; token != nil && err == nil; {
 		var page []*blob.ListObject
 		var next []byte
-		err = s.patiently(ctx, func(ctx context.Context) (err error) {
+		err = s.patiently(ctx, timeFor(0), func(ctx context.Context) (err error) {
 			page, next, err = s.bucket.ListPage(ctx, token, 1000, &blob.ListOptions{Prefix: prefix})
 			return err
 		})

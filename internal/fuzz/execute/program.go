@@ -104,6 +104,12 @@ func (p *Program) Instrumented() bool { return p.isOurs || p.isAFL || p.isScript
 // IsSanitized reports whether it was built with AddressSanitizer or LeakSanitizer.
 func (p *Program) IsSanitized() bool { return p.hasLeakSanitizer }
 
+// HasSanitizer is IsSanitized for a program's file.
+func HasSanitizer(program string) bool {
+	path, _ := exec.LookPath(program) // what is not found has no marks
+	return marksOf(path).hasLeakSanitizer
+}
+
 // IsScript reports whether it is unknown how the program that does the work was built.
 func (p *Program) IsScript() bool { return p.isScript }
 
