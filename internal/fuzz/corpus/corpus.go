@@ -64,6 +64,8 @@ type Corpus struct {
 	// pioneers has, for each edge, the entries that first ran it so many times.
 	pioneers map[int][]*Entry
 	lures    lures
+	// luredTime is how many of allTime's seconds have gone to lures.
+	luredTime, allTime float64
 	schedule
 }
 

@@ -3,11 +3,12 @@ package corpus
 import (
 	"slices"
 	"sort"
+	"time"
 
 	"github.com/memward/memward/internal/fuzz/mutate"
 )
 
-// Lure draws a share of all visits to the entries that reach an edge.
+// Lure draws a share of the time to the entries that reach an edge.
 type Lure struct {
 	Edge  int
 	Share float64
@@ -43,12 +44,26 @@ func (c *Corpus) Trodden() (reached []int32, hits []uint32) {
 // the edge a new number of times, the latest most: they are on the way to an overflow.
 func (c *Corpus) lured(r *mutate.Rand) (*Entry, *mutate.Hints) {
 	at := sort.SearchFloat64s(c.lures.sums, r.Fraction())
-	if at == len(c.lures.all) {
+	if at == len(c.lures.all) || c.luredTime > c.lures.sums[len(c.lures.sums)-1]*c.allTime {
 		return nil, nil
 	}
 	lure := c.lures.all[at]
-	if pioneers := c.pioneers[lure.Edge]; r.OneIn(2) {
-		return pioneers[len(pioneers)-1-r.Below(1+r.Below(len(pioneers)))], lure.Hints
+	champion, pioneers := c.champions[lure.Edge], c.pioneers[lure.Edge]
+	// Those that run an edge often are slow, and are taken that much less.
+	if e := pioneers[len(pioneers)-1-r.Below(1+r.Below(len(pioneers)))]; 2*r.Fraction()*float64(e.time) < float64(min(champion.time, e.time)) {
+		return e, lure.Hints
 	}
-	return c.champions[lure.Edge], lure.Hints
+	return champion, lure.Hints
+}
+
+// charge keeps lures to their share of the time: a visit to a slow entry outlasts its energy. The past fades.
+func (c *Corpus) charge(v Visit) {
+	const memory = 10 // seconds
+	spent := time.Since(v.began).Seconds()
+	if c.allTime += spent; v.Hints != nil {
+		c.luredTime += spent
+	}
+	if c.allTime > memory {
+		c.allTime, c.luredTime = c.allTime/2, c.luredTime/2
+	}
 }

@@ -60,6 +60,7 @@ type Visit struct {
 	Others [][]byte
 	// Hints is set if a lure has chosen it.
 	Hints *mutate.Hints
+	began time.Time
 }
 
 // Next starts a visit, which Done ends. The corpus must not be empty.
@@ -78,9 +79,9 @@ func (c *Corpus) Next(r *mutate.Rand) Visit {
 	default:
 		e = c.nextInCycle()
 	}
-	v := Visit{Entry: e, Data: e.data, Cost: e.time, Energy: visitTime, Favoured: e.led > 0, Shared: e.taken, Hints: hints}
+	v := Visit{Entry: e, Data: e.data, Cost: e.time, Energy: visitTime, Favoured: e.led > 0, Shared: e.taken, Hints: hints, began: time.Now()}
 	if hints != nil {
-		v.Energy, v.Favoured = visitTime*3/2, true
+		v.Energy = visitTime * 3 / 2
 	} else if c.energy == CoverageBased {
 		v.Energy = time.Duration(float64(visitTime) * min(max(math.Pow(e.rarity/c.usualRarity, 0.25), 0.4), 3))
 	}
@@ -103,7 +104,7 @@ func (c *Corpus) Next(r *mutate.Rand) Visit {
 func (c *Corpus) Done(v Visit) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if !v.Shared {
+	if c.charge(v); !v.Shared {
 		v.taken = false
 	}
 }

@@ -132,8 +132,8 @@ func (c *Compass) footholds(blocks []int32) (found []foothold) {
 	return found
 }
 
-// The most of the fuzzer's visits that go to findings, and to other suspects. The rest explores.
-const findingsShare, suspectsShare = 0.35, 0.2
+// The most of the fuzzer's time that goes to findings, and to other suspects. The rest explores.
+const findingsShare, suspectsShare = 0.35, 0.1
 
 // patience is the sampled executions through an edge, about a second's, after which it is half as tempting.
 const patience = 250
