@@ -53,7 +53,7 @@ func run(ctx context.Context, args []string, scratch string, out io.Writer) erro
 		return err
 	}
 	defer servers.Close()
-	l.variables = append(servers.Variables, "XDG_CACHE_HOME="+filepath.Join(scratch, "cache"))
+	l.variables = slices.Concat(servers.Variables, []string{"XDG_CACHE_HOME=" + filepath.Join(scratch, "cache")})
 	if err := l.scans(ctx, tree, *rounds, out); err != nil || *length == 0 {
 		return err
 	}

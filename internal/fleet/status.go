@@ -45,11 +45,13 @@ var errNoJob = errors.New("there is no job")
 
 // StatusOf asks the server, and needs no worker.
 func StatusOf(ctx context.Context, c client.Client, id string) (Status, error) {
-	described, err := c.DescribeWorkflowExecution(ctx, id, "")
-	if errors.As(err, new(*serviceerror.NotFound)) || err == nil && described.GetWorkflowExecutionInfo().GetType().GetName() != job.Workflow {
+	described, err := c.DescribeWorkflow(ctx, id, "")
+	if errors.As(err, new(*serviceerror.NotFound)) || err == nil && described.WorkflowType.Name != job.Workflow {
 		return Status{}, fmt.Errorf("%w '%s'\n  To list them, run: memward-fleet status", errNoJob, id)
+	} else if err != nil {
+		return Status{}, err
 	}
-	return statusFrom(described.GetWorkflowExecutionInfo()), err
+	return statusFrom(described.RawResponse.GetWorkflowExecutionInfo()), nil
 }
 
 // Latest gives the jobs that are running, and then the latest others, up to a limit.

@@ -58,7 +58,7 @@ func (s *Submitter) submit(ctx context.Context, subject check.Subject, shared []
 			}
 		}
 		if s.ticket.ID, s.ticket.Work = s.Project+"-"+strings.ToLower(rand.Text()[:8]), work; old.ID != "" {
-			s.ticket.Earlier = append(old.Earlier, old.ID)
+			s.ticket.Earlier = append(s.ticket.Earlier, old.ID)
 		}
 		if err := s.start(ctx, spec, subject, shared); err != nil {
 			return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -86,7 +87,7 @@ func (s *Submitter) Archives(ctx context.Context, subject check.Subject) (archiv
 	if err == nil {
 		s.collected()
 	}
-	return append(archives, more...), err
+	return slices.Concat(archives, more), err
 }
 
 // Share leaves a scan's whole archive for later ones.

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/memward/memward/internal/build"
@@ -70,7 +71,7 @@ func (p Paths) Unit(u build.Unit) build.Unit {
 			flags[i] = p.Shown(flag)
 		}
 	}
-	u.Source, u.Dir, u.Flags = p.Shown(u.Source), p.Shown(u.Dir), append(flags, generated...)
+	u.Source, u.Dir, u.Flags = p.Shown(u.Source), p.Shown(u.Dir), slices.Concat(flags, generated)
 	return u
 }
 
