@@ -30,7 +30,7 @@ func (l *lab) scans(ctx context.Context, tree *programs.Tree, rounds int, out io
 		if result, logs[workers], err = l.submit(ctx, workers, tree.Dir, args...); err != nil {
 			break
 		}
-		said := regexp.MustCompile(`batches in (\S+)\n.*: (\d+) functions were analysed on this machine`).FindSubmatch(result.Stderr)
+		said := regexp.MustCompile(`has analysed it in (\S+).*\n.*: (\d+) functions were analysed on this machine`).FindSubmatch(result.Stderr)
 		if said == nil {
 			return fmt.Errorf("%w: %s", errSilent, result.Stderr)
 		}

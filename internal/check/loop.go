@@ -59,7 +59,7 @@ type loop struct {
 
 	mutex  sync.Mutex
 	stages []finding.Stage
-	// misuse is a fault of the user's input, after which finding nothing means nothing.
+	// misuse is a NothingRanError, after which finding nothing means nothing.
 	misuse error
 	// workloads are the tests and campaigns that have run, and reached the places that the latter got to.
 	workloads []*verdict
@@ -128,13 +128,15 @@ func (l *loop) during(ctx context.Context, name string, work func() error) {
 	}
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if l.stages = append(l.stages, stage); errors.As(err, new(misuseError)) {
+	if l.stages = append(l.stages, stage); errors.As(err, new(NothingRanError)) && ctx.Err() == nil {
 		l.misuse = cmp.Or(l.misuse, fmt.Errorf("nothing was found, but a stage could not run: %s: %s", name, stage.Fault))
 	}
 }
 
-// misuseError is a stage's fault that lies in what the user has asked for.
-type misuseError struct{ error }
+// NothingRanError is the fault of a stage that the user has asked for, and that has not run the program at all.
+type NothingRanError struct{ Cause error }
+
+func (e NothingRanError) Error() string { return e.Cause.Error() }
 
 func (l *loop) scan(ctx context.Context, record *build.Record) {
 	l.during(ctx, "scan", func() (err error) {

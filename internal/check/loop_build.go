@@ -55,7 +55,7 @@ func (l *loop) build(ctx context.Context) (record *build.Record, failure error) 
 			record, failure = nil, cmp.Or(failure, fmt.Errorf("the build '%s' compiled nothing\n  Its output is in %s", l.Command, logPath(l.Settings, "build.log")))
 			return nil
 		case failure != nil:
-			return misuseError{failure}
+			return NothingRanError{failure}
 		}
 		l.Witness.Ended(fmt.Sprint("built in ", since(began)))
 		return guarded

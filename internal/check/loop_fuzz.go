@@ -55,7 +55,7 @@ func (f *fuzzing) prepare(t settings.Target) (err error) {
 	}
 	f.verdict.rerun = f.rerunIn(t.Dir).ofTarget(t.Args, c.Target)
 	if c.Args, err = programIn(f.paths, t.Dir, t.Args); err != nil {
-		return misuseError{err}
+		return NothingRanError{err}
 	}
 	if c.Seeds, err = f.inputsAt(t.Seeds); err != nil {
 		return err
@@ -77,7 +77,7 @@ func (f *fuzzing) prepare(t settings.Target) (err error) {
 func (l *loop) inputsAt(paths []string) (found []string, err error) {
 	for _, path := range paths {
 		if found = append(found, l.paths.Shown(path)); gone(l.paths.Shown(path)) {
-			return nil, misuseError{fmt.Errorf("there is no %s\n  Name a file, or a folder of files", path)}
+			return nil, NothingRanError{fmt.Errorf("there is no %s\n  Name a file, or a folder of files", path)}
 		}
 	}
 	return found, nil
@@ -117,7 +117,9 @@ func (l *loop) fuzzSideBySide(ctx context.Context, targets []*fuzzing, run fuzze
 func (f *fuzzing) run(ctx context.Context, run fuzzer) error {
 	c := f.campaign
 	// The run is stored as it starts, so that serve shows its curves. The last store tells of what fails.
-	begin := sync.OnceFunc(func() { _ = f.store(ctx, &fuzz.Outcome{Fuzzing: finding.Fuzzing{Folder: c.Output}}) })
+	begin := sync.OnceFunc(func() {
+		_ = f.store(ctx, &fuzz.Outcome{Fuzzing: finding.Fuzzing{Folder: c.Output, Executions: folder.Executions(c.Output)}})
+	})
 	// Proofs are kept under the scan's ids, so those of early bugs have had to wait for it.
 	catchUp := sync.OnceFunc(func() { _ = f.store(ctx, nil) })
 	c.Show = func(s folder.Stats) {
@@ -132,8 +134,8 @@ func (f *fuzzing) run(ctx context.Context, run fuzzer) error {
 	}
 	c.Proved = f.announce
 	outcome, err := run(ctx, c)
-	if outcome.Executions == 0 && outcome.Bugs == nil {
-		return err
+	if outcome.Executions == 0 && outcome.Bugs == nil && err != nil {
+		return NothingRanError{err}
 	}
 	f.keep(f.verdict, outcome.Reached)
 	return cmp.Or(err, f.store(ctx, &outcome))

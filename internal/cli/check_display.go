@@ -51,7 +51,7 @@ func (d *checkDisplay) Fuzzing(target string, s folder.Stats) {
 		d.console.panel(rows)
 	case time.Since(s.Started) >= due:
 		d.console.print("memward: " + d.rows[target])
-		d.nextLine[target] += min(due, time.Minute)
+		d.nextLine[target] = time.Since(s.Started).Truncate(time.Second) + min(due, time.Minute)
 	}
 }
 

@@ -25,6 +25,10 @@ func interruptible(console *console, grace time.Duration) context.Context {
 		<-signals
 		cancel()
 		time.Sleep(cleanUp)
+		// timeout and the like signal both the process and its group, which is one request.
+		for len(signals) > 0 {
+			<-signals
+		}
 		select {
 		case <-signals:
 		case <-time.After(grace):

@@ -24,9 +24,9 @@ type collector struct {
 	// before is the folder's state as the job found it, and tally the job's latest.
 	before folder.State
 	tally  job.Tally
-	// hasArrived marks each job's bugs that have. paths has the files that they made, by the bug's name.
+	// hasArrived marks each job's bugs that have, and paths has the files that they made.
 	hasArrived map[string]bool
-	paths      map[string][]string
+	paths      []string
 }
 
 // Fuzz waits for the fleet to fuzz a target. Its crashes are run here as they arrive, and only then are they findings.
@@ -38,7 +38,7 @@ func (s *Submitter) Fuzz(ctx context.Context, campaign check.NamedCampaign) (fuz
 			return fuzz.Outcome{}, errors.New("no job was started, since the scan failed")
 		}
 	}
-	c := &collector{Submitter: s, NamedCampaign: campaign, hasArrived: map[string]bool{}, paths: map[string][]string{}}
+	c := &collector{Submitter: s, NamedCampaign: campaign, hasArrived: map[string]bool{}}
 	if err := c.inFolder(func(f *folder.Folder) error { c.before = f.Before; return nil }); err != nil {
 		return fuzz.Outcome{}, err
 	}
@@ -50,8 +50,8 @@ func (s *Submitter) Fuzz(ctx context.Context, campaign check.NamedCampaign) (fuz
 	}
 	var outcome fuzz.Outcome
 	status, err := s.follow(ctx, func(status Status) (_ bool, err error) {
-		bugs := c.tally.Bugs
-		if err = c.note(status); err == nil && c.tally.Bugs > bugs && status.State == Running {
+		triaged := c.tally.Triaged
+		if err = c.note(status); err == nil && c.tally.Triaged > triaged && status.State == Running {
 			outcome, err = c.collect(ctx, false)
 		}
 		return false, err
@@ -68,8 +68,13 @@ func (s *Submitter) Fuzz(ctx context.Context, campaign check.NamedCampaign) (fuz
 		err = errors.New("on a worker: " + c.tally.Fault)
 	case status.State != Completed:
 		err = fmt.Errorf("the job %s was %s", status.ID, status.State)
+	case c.tally.Executions == 0 && c.tally.Trouble != "":
+		err = errors.New("on a worker: " + c.tally.Trouble)
 	case c.tally.Executions == 0:
 		err = errors.New("no round on it was finished in time\n  Give more --time, or start more workers")
+	}
+	if c.tally.Executions == 0 {
+		err = check.NothingRanError{Cause: err}
 	}
 	return outcome, err
 }
@@ -124,8 +129,9 @@ func (c *collector) collect(ctx context.Context, isLast bool) (fuzz.Outcome, err
 	outcome, err := fuzz.Run(ctx, replay)
 	// This workspace may have had the bug already, by another input.
 	for _, bug := range outcome.Bugs {
-		for _, path := range c.paths[nameOf(bug.Fault)] {
-			if path != bug.Path && bug.IsProved {
+		for _, path := range bug.Repeats {
+			// One input may show several leaks.
+			if bug.IsProved && slices.Contains(c.paths, path) && !slices.ContainsFunc(outcome.Bugs, func(other fuzz.Bug) bool { return other.Path == path }) {
 				folder.RemoveBug(path)
 			}
 		}
@@ -155,7 +161,7 @@ func (c *collector) fetchCrashes(ctx context.Context, f *folder.Folder, from cra
 			c.warn(failure)
 		} else if c.hasArrived[from.prefix+bug.name], err = true, failure; err == nil && !present[store.Hash(saved.Input)] {
 			path := f.NameBug(bug.kind())
-			if c.paths[bug.name], present[store.Hash(saved.Input)] = append(c.paths[bug.name], path), true; saved.Earlier != nil {
+			if c.paths, present[store.Hash(saved.Input)] = append(c.paths, path), true; saved.Earlier != nil {
 				err = f.SaveEarlier(path, saved.Earlier)
 			}
 			err = cmp.Or(err, f.SaveBug(path, saved.Input, "A worker of the fleet found this input.\n"))

@@ -45,16 +45,18 @@ func (s Server) IsNamed() bool {
 	return err != nil || options.HostPort != ""
 }
 
-// Dial fails soon if the server is not there. Later, the client outlasts its restarts. The SDK's warnings go to a logger.
-func (s Server) Dial(ctx context.Context, logger *slog.Logger) (client.Client, error) {
+// Dial waits so long for a server that is starting. Later, the client outlasts its restarts. The SDK's warnings go to a logger.
+func (s Server) Dial(ctx context.Context, patience time.Duration, logger *slog.Logger) (client.Client, error) {
 	options, err := s.options()
 	if err != nil {
 		return nil, err
 	}
 	options.Logger = log.NewStructuredLogger(logger)
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-	defer cancel()
 	c, err := client.DialContext(ctx, options)
+	for began := time.Now(); err != nil && ctx.Err() == nil && time.Since(began) < patience; {
+		time.Sleep(250 * time.Millisecond)
+		c, err = client.DialContext(ctx, options)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot reach Temporal: %w\n  Check --temporal. To try it on one machine, run: temporal server start-dev", err)
 	}

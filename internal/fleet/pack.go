@@ -73,7 +73,7 @@ func (s *Submitter) pack(ctx context.Context, c check.NamedCampaign) (job.Target
 	tree, p := s.assignment.Tree, &parcel{sources: map[string]string{}}
 	t := job.Target{Name: c.Name, Timeout: c.Timeout, MemoryLimit: c.MemoryLimit, MaxLen: c.MaxLen, Reuse: c.Reuse, Order: c.Order, Energy: c.Energy}
 	t.Dir, _ = filepath.Rel(tree, c.Dir) // both are absolute
-	p.add(tree, "", tree, regexp.MustCompile(`\.so(\.\d+)*$`).MatchString)
+	p.add(tree, ".", tree, regexp.MustCompile(`\.so(\.\d+)*$`).MatchString)
 	for path := range p.sources {
 		t.Libraries = append(t.Libraries, filepath.Dir(path))
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -51,7 +52,16 @@ func StatusOf(ctx context.Context, c client.Client, id string) (Status, error) {
 	} else if err != nil {
 		return Status{}, err
 	}
-	return statusFrom(described.RawResponse.GetWorkflowExecutionInfo()), nil
+	status := statusFrom(described.RawResponse.GetWorkflowExecutionInfo())
+	// The rounds that are under way tell of themselves in their heartbeats.
+	for _, pending := range described.RawResponse.GetPendingActivities() {
+		var round job.Tally
+		_ = converter.GetDefaultDataConverter().FromPayloads(pending.GetHeartbeatDetails(), &round) // other tasks tell nothing
+		if at := slices.IndexFunc(status.Targets, func(t job.Tally) bool { return t.Name == round.Name }); at >= 0 && status.State == Running {
+			status.Targets[at].Add(round)
+		}
+	}
+	return status, nil
 }
 
 // Latest gives the jobs that are running, and then the latest others, up to a limit.
@@ -60,7 +70,11 @@ func Latest(ctx context.Context, c client.Client) (all []Status, err error) {
 	listed, err := c.ListWorkflow(ctx, &workflowservice.ListWorkflowExecutionsRequest{PageSize: most,
 		Query: fmt.Sprintf("WorkflowType = '%s' AND ExecutionStatus != 'ContinuedAsNew'", job.Workflow)})
 	for _, info := range listed.GetExecutions() {
-		all = append(all, statusFrom(info))
+		status := statusFrom(info)
+		if status.State == Running && err == nil {
+			status, err = StatusOf(ctx, c, status.ID)
+		}
+		all = append(all, status)
 	}
 	return all, err
 }

@@ -81,7 +81,7 @@ func (s *Submitter) Archives(ctx context.Context, subject check.Subject) (archiv
 	case status.ScanFault != "":
 		s.Observer.Warn("this machine does the rest of the scan: " + status.ScanFault)
 	default:
-		s.Tell(fmt.Sprintf("the fleet analysed %d batches in %v", status.Batches, time.Since(began).Round(100*time.Millisecond)))
+		s.Tell(fmt.Sprintf("the fleet has analysed it in %v (batches: %d)", time.Since(began).Round(100*time.Millisecond), status.Batches))
 	}
 	more, err := summariesOf(ctx, s.Store, s.ticket.ID, s.warn)
 	if err == nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -64,7 +65,7 @@ func (w *Worker) Run(ctx context.Context) (err error) {
 	if err := errors.Join(brief.Start(), long.Start()); err != nil {
 		return fmt.Errorf("cannot take work from Temporal: %w\n  Check --namespace", err)
 	}
-	w.Log(fmt.Sprintf("taking work from the queue %s, with %d threads", w.Queue, w.Jobs))
+	w.Log(fmt.Sprintf("taking work from the queue %s (threads: %d)", w.Queue, w.Jobs))
 	select {
 	case <-ctx.Done():
 	case err = <-failed:
@@ -81,14 +82,16 @@ type task struct {
 	job.Task
 	id   string
 	spec job.Spec
+	// progress goes out with each heartbeat.
+	progress *atomic.Pointer[job.Tally]
 }
 
 // register gives an activity its job's description, a heartbeat, and a line in the log.
 func register[T any](w *Worker, on worker.Worker, name string, do func(context.Context, task) (T, error)) {
 	var specs sync.Map
 	on.RegisterActivityWithOptions(func(ctx context.Context, given job.Task) (result T, err error) {
-		defer beat(context.WithoutCancel(ctx))()
-		t, began := task{Task: given, id: activity.GetInfo(ctx).WorkflowExecution.ID}, time.Now()
+		t, began := task{Task: given, id: activity.GetInfo(ctx).WorkflowExecution.ID, progress: &atomic.Pointer[job.Tally]{}}, time.Now()
+		defer beat(context.WithoutCancel(ctx), t.progress)()
 		read, written, requests := w.Store.Read.Load(), w.Store.Written.Load(), w.Store.Requests.Load()
 		if known, isKnown := specs.Load(given.Spec); isKnown {
 			t.spec = known.(job.Spec)
@@ -99,22 +102,22 @@ func register[T any](w *Worker, on worker.Worker, name string, do func(context.C
 		if err == nil {
 			result, err = do(ctx, t)
 		}
-		// What is hopeless here may work on another machine.
-		if own, isOwn := errors.AsType[*temporal.ApplicationError](err); isOwn && activity.GetInfo(ctx).Attempt < hopefulAttempts {
-			err = errors.New(own.Message())
-		}
-		if err != nil {
-			w.Log(fmt.Sprintf("%s: %s %d: %v", t.id, name, t.Number, err))
-		} else {
+		if err == nil {
 			w.Log(fmt.Sprintf("%s: %s %d took %v; %d requests read %d bytes and wrote %d", t.id, name, t.Number, time.Since(began).Round(time.Millisecond),
 				w.Store.Requests.Load()-requests, w.Store.Read.Load()-read, w.Store.Written.Load()-written))
+			return result, nil
 		}
-		return result, err
+		if w.Log(fmt.Sprintf("%s: %s %d: %v", t.id, name, t.Number, err)); ctx.Err() != nil {
+			return result, ctx.Err()
+		}
+		// What is hopeless here may work on another machine. The SDK does not log a benign error once more.
+		return result, temporal.NewApplicationErrorWithOptions(err.Error(), "", temporal.ApplicationErrorOptions{Category: temporal.ApplicationErrorCategoryBenign,
+			NonRetryable: errors.As(err, new(hopelessError)) && activity.GetInfo(ctx).Attempt >= hopefulAttempts})
 	}, activity.RegisterOptions{Name: name})
 }
 
 // beat goes on after the task is cancelled, while its finds are being stored.
-func beat(ctx context.Context) (stop func()) {
+func beat(ctx context.Context, progress *atomic.Pointer[job.Tally]) (stop func()) {
 	done := make(chan struct{})
 	go func() {
 		for ticks := time.Tick(job.Heartbeat); ; {
@@ -122,7 +125,7 @@ func beat(ctx context.Context) (stop func()) {
 			case <-done:
 				return
 			case <-ticks:
-				activity.RecordHeartbeat(ctx)
+				activity.RecordHeartbeat(ctx, progress.Load())
 			}
 		}
 	}()
@@ -132,17 +135,19 @@ func beat(ctx context.Context) (stop func()) {
 // hopefulAttempts is how often a task is tried that fails for a reason which will not pass.
 const hopefulAttempts = 3
 
+type hopelessError struct{ error }
+
 func hopeless(err error) error {
 	if err == nil {
 		return nil
 	}
-	return temporal.NewNonRetryableApplicationError(err.Error(), job.Hopeless, nil)
+	return hopelessError{err}
 }
 
 func (w *Worker) describe(ctx context.Context, key string) (spec job.Spec, err error) {
 	data, err := w.Store.Get(ctx, key)
 	if store.IsLost(err) {
-		return spec, hopeless(fmt.Errorf("a worker %w\n  Give the workers the submitter's --bucket", err))
+		return spec, hopeless(fmt.Errorf("a worker's --bucket is not the submitter's, or has lost a file: %w", err))
 	} else if err != nil {
 		return spec, err
 	}

@@ -20,7 +20,7 @@ import (
 )
 
 // fuzz is one round: it takes in what others have found, fuzzes, and stores its own finds. A crash is stored at once.
-func (w *Worker) fuzz(ctx context.Context, t task) (round job.Round, err error) {
+func (w *Worker) fuzz(ctx context.Context, t task) (round job.Tally, err error) {
 	// Only the server's clock is compared with the server's.
 	ends := time.Now().Add(t.Ends.Sub(activity.GetInfo(ctx).StartedTime))
 	if err := w.Client.SignalWorkflow(ctx, t.id, "", job.StartedSignal, t.Number); err != nil {
@@ -41,17 +41,21 @@ func (w *Worker) fuzz(ctx context.Context, t task) (round job.Round, err error) 
 			return nil
 		}
 		isNew, err := bugs.putNew(keeping, bug)
-		round.HasNewBugs, s.sent[bugs.prefixOf(bug)] = round.HasNewBugs || isNew, err == nil
+		if s.sent[bugs.prefixOf(bug)] = err == nil; isNew && err == nil {
+			_ = w.Client.SignalWorkflow(ctx, t.id, "", job.FoundSignal, t.Target) // or triage finds it at the end
+		}
 		return err
 	}
-	c.Show = func(stats folder.Stats) { round.Entries = stats.Entries }
+	before := folder.Executions(c.Output)
+	c.Show = func(stats folder.Stats) {
+		round = job.Tally{Name: s.Name, Executions: stats.Executions - before, Edges: stats.AllEdges, EdgesReached: stats.Edges, Entries: stats.Entries, Bugs: stats.Crashes}
+		t.progress.Store(new(round))
+	}
 	c.Found = func(bug fuzz.Bug, _ fuzz.Outcome) bool {
 		_ = send(bug) // it is tried again below, with those that a stop has kept from coming here
 		return false
 	}
-	before := folder.Executions(c.Output)
 	outcome, failure := fuzz.Run(ctx, c)
-	round.Executions, round.Edges, round.EdgesReached = max(0, outcome.Executions-before), outcome.Edges, outcome.EdgesReached
 	for _, bug := range outcome.Bugs {
 		err = cmp.Or(err, send(bug))
 	}

@@ -48,6 +48,8 @@ type Bug struct {
 	Path, Note string
 	// Count is how many inputs showed it.
 	Count int64
+	// Repeats are other saved inputs that show it.
+	Repeats []string
 	// IsProved is set only in a search for proofs.
 	IsProved bool
 }

@@ -43,7 +43,7 @@ func (l *ledger) recall(bug Bug) (isNew bool) {
 	defer l.mutex.Unlock()
 	at := l.find(bug.Fault)
 	if at >= 0 {
-		l.bugs[at].Count++
+		l.bugs[at].Count, l.bugs[at].Repeats = l.bugs[at].Count+1, append(l.bugs[at].Repeats, bug.Path)
 	} else {
 		l.bugs = append(l.bugs, bug)
 	}

@@ -2,6 +2,7 @@ package fleetcli
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -20,6 +21,7 @@ func TestFleet(t *testing.T) {
 	t.Run("the bucket is a shared cache", l.shares)
 	t.Run("a job outlasts workers, its submitter and both servers", l.endures)
 	t.Run("a cancelled job keeps its finds", l.cancels)
+	t.Run("a target takes its libraries and files along", l.ships)
 	t.Run("mistakes are named", l.refuses)
 }
 
@@ -175,6 +177,28 @@ func (l *lab) cancels(t *testing.T) {
 	matches(t, again.said(), `is not running: it is cancelled`)
 }
 
+func (l *lab) ships(t *testing.T) {
+	dir := project(t, "testdata/shared")
+	submitter := l.start(t, dir, "memward-fleet", "check", "--queue", "ships", "--build", "make", "--time", "4s", "--format", "json")
+	submitter.await("started the job")
+	// A worker on another machine does not have the submitter's copy.
+	copied, err := filepath.EvalSymlinks(dir + "/.memward/build/tree")
+	if err = errors.Join(err, os.Rename(copied, copied+".hidden")); err != nil {
+		t.Fatal(err)
+	}
+	submitter.kill()
+	worker := l.worker(t, "ships")
+	worker.await(`triage 0 took`)
+	if err := os.Rename(copied+".hidden", copied); err != nil {
+		t.Fatal(err)
+	}
+	report := l.start(t, dir, submitter.args...).exits(1)
+	matches(t, report, `"file": "lib/parse.c"(?s:.*)"tool": "fuzz"`)
+	if strings.Contains(report, `"fault"`) {
+		t.Error(report)
+	}
+}
+
 func (l *lab) refuses(t *testing.T) {
 	dir := project(t, "../../../examples/notes")
 	for complaint, args := range map[string][]string{
@@ -191,5 +215,5 @@ func (l *lab) refuses(t *testing.T) {
 	l.worker(t, "refuses")
 	p := l.start(t, dir, "memward-fleet", "scan", "--queue", "refuses", "--bucket", t.TempDir(), "--build", "make -B")
 	matches(t, p.exits(1), `4 findings`)
-	matches(t, p.said(), `this machine does the rest of the scan: a worker cannot read(?s:.*)Give the workers the submitter's --bucket`)
+	matches(t, p.said(), `this machine does the rest of the scan: a worker's --bucket is not the submitter's`)
 }

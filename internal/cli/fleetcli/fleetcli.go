@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"go.temporal.io/sdk/client"
@@ -56,11 +57,16 @@ func (s *servers) openBucket(cmd *cobra.Command, readOnly bool) (*store.Store, e
 	return store.Open(cmd.Context(), address, readOnly)
 }
 
-func (s *servers) dial(cmd *cobra.Command, logger *slog.Logger) (client.Client, error) {
+// dial is for a user who waits.
+func (s *servers) dial(cmd *cobra.Command) (client.Client, error) {
+	return s.dialPatiently(cmd, 5*time.Second, slog.New(slog.DiscardHandler))
+}
+
+func (s *servers) dialPatiently(cmd *cobra.Command, patience time.Duration, logger *slog.Logger) (client.Client, error) {
 	if !s.IsNamed() {
 		return nil, errors.New("there is no Temporal server\n  Name one with --temporal HOST:PORT. To try it on one machine, run: temporal server start-dev")
 	}
-	return s.Dial(cmd.Context(), logger)
+	return s.Dial(cmd.Context(), patience, logger)
 }
 
 // submission is the flags of check and scan.
@@ -89,7 +95,7 @@ func (s *submission) connect(cmd *cobra.Command, chosen *settings.Settings) (_ c
 	}
 	submitter := &fleet.Submitter{ReadOnly: s.readOnly, Queue: s.queue, Project: project, Workspace: chosen.Workspace, Observer: s.kit.Observer(), Tell: s.kit.Tell}
 	if !s.mayStayHere || s.IsNamed() && !s.readOnly {
-		if submitter.Client, err = s.dial(cmd, slog.New(slog.DiscardHandler)); err != nil {
+		if submitter.Client, err = s.dial(cmd); err != nil {
 			return nil, nil, err
 		}
 	}

@@ -55,12 +55,13 @@ func project(t *testing.T, from string) string {
 type process struct {
 	t              *testing.T
 	cmd            *exec.Cmd
+	args           []string
 	stdout, stderr string
 }
 
 func (l *lab) start(t *testing.T, dir string, args ...string) *process {
 	scratch := t.TempDir()
-	p := &process{t, exec.Command(filepath.Join(l.bin, args[0]), args[1:]...), filepath.Join(scratch, "out"), filepath.Join(scratch, "err")}
+	p := &process{t, exec.Command(filepath.Join(l.bin, args[0]), args[1:]...), args, filepath.Join(scratch, "out"), filepath.Join(scratch, "err")}
 	stdout, first := os.Create(p.stdout)
 	stderr, second := os.Create(p.stderr)
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr, p.cmd.Env = dir, stdout, stderr, append(os.Environ(), "TMPDIR="+scratch)

@@ -1,10 +1,10 @@
 package fleetcli
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"strings"
 	"time"
@@ -23,7 +23,7 @@ func statusCommand() *cobra.Command {
 		if *format = strings.ToLower(*format); *format != "text" && *format != "json" {
 			return errors.New("--format: unknown format '" + *format + "'\n  Use text or json")
 		}
-		c, err := servers.dial(cmd, slog.New(slog.DiscardHandler))
+		c, err := servers.dial(cmd)
 		if err != nil {
 			return err
 		}
@@ -67,12 +67,12 @@ func describe(s fleet.Status) (lines []string) {
 	}
 	lines = append(lines, fmt.Sprintf("%s, started %s, is %s%s", s.ID, s.Started.Local().Format(time.DateTime), s.State, stage))
 	if s.ScanFault != "" {
-		lines = append(lines, "  scan: "+firstLine(s.ScanFault))
+		lines = append(lines, "  the scan failed: "+firstLine(s.ScanFault))
 	}
 	for _, t := range s.Targets {
 		lines = append(lines, fmt.Sprintf("  %s: %s, %d of %d edges, %s", t.Name, report.Count(int(t.Executions), "execution"), t.EdgesReached, t.Edges, report.Count(t.Bugs, "bug")))
-		if t.Fault != "" {
-			lines = append(lines, "    "+firstLine(t.Fault))
+		if why := cmp.Or(t.Fault, t.Trouble); why != "" {
+			lines = append(lines, "    failed: "+firstLine(why))
 		}
 	}
 	return lines
@@ -87,7 +87,7 @@ func cancelCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "cancel JOB", Short: "End a job, and keep what it has found", Args: cobra.ExactArgs(1)}
 	servers := addTemporal(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		c, err := servers.dial(cmd, slog.New(slog.DiscardHandler))
+		c, err := servers.dial(cmd)
 		if err != nil {
 			return err
 		}

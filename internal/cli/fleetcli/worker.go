@@ -3,6 +3,7 @@ package fleetcli
 import (
 	"log/slog"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -34,7 +35,7 @@ func workerCommand(kit cli.Kit) *cobra.Command {
 		if w.Identity, err = check.PortableIdentity(cmd.Context(), w.Z3); err != nil {
 			return err
 		}
-		if w.Client, err = servers.dial(cmd, slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))); err != nil {
+		if w.Client, err = servers.dialPatiently(cmd, time.Minute, slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))); err != nil {
 			return err
 		}
 		defer w.Client.Close()

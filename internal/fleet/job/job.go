@@ -81,18 +81,19 @@ func Parse(data []byte) (s Spec, err error) {
 	if s.Version != Version {
 		return s, fmt.Errorf("the job has version %d, and this memward-fleet reads %d", s.Version, Version)
 	}
-	strays := slices.ContainsFunc(s.Links, func(link []int) bool {
-		return slices.ContainsFunc(link, func(module int) bool { return module < 0 || module >= len(s.Modules) })
-	})
+	if slices.ContainsFunc(slices.Concat(s.Links...), func(module int) bool { return module < 0 || module >= len(s.Modules) }) {
+		return s, errors.New("the job's description links a module that it does not have")
+	}
 	for _, t := range s.Targets {
 		paths := slices.Concat([]string{t.Dir}, t.Libraries, t.Dictionaries)
 		for _, file := range t.Files {
 			paths = append(paths, file.Path)
 		}
-		strays = strays || len(t.Args) == 0 || slices.ContainsFunc(paths, func(path string) bool { return !filepath.IsLocal(path) })
-	}
-	if strays {
-		return s, errors.New("the job's description names what it does not have")
+		if at := slices.IndexFunc(paths, func(path string) bool { return !filepath.IsLocal(path) }); at >= 0 {
+			return s, fmt.Errorf("the target %s names '%s', which is outside its tree", t.Name, paths[at])
+		} else if len(t.Args) == 0 {
+			return s, fmt.Errorf("the target %s has no command", t.Name)
+		}
 	}
 	return s, nil
 }

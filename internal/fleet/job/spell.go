@@ -1,7 +1,7 @@
 package job
 
 import (
-	"cmp"
+	"errors"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
@@ -15,13 +15,6 @@ const (
 	// knowing its members, and two jobs share one.
 	spare = 2
 )
-
-// Round is what one has come to.
-type Round struct {
-	Tally
-	// HasNewBugs says that it has stored crashes for triage.
-	HasNewBugs bool `json:"new_bugs,omitempty"`
-}
 
 // spell is the fuzzing of one run of the workflow. It ends early when the server says that the history has grown long.
 type spell struct {
@@ -65,6 +58,12 @@ func (s *spell) run(ctx workflow.Context) {
 			s.Progress.Running++
 		}
 	})
+	s.events.AddReceive(workflow.GetSignalChannel(ctx, FoundSignal), func(signals workflow.ReceiveChannel, _ bool) {
+		var target int
+		if signals.Receive(ctx, &target); target >= 0 && target < targets {
+			s.wantsTriage[target] = true
+		}
+	})
 	s.work(ctx)
 	// A worker may have stored a crash, and died before it could say so.
 	for i := range s.wantsTriage {
@@ -105,23 +104,20 @@ func (s *spell) startRound(ctx workflow.Context) {
 	ctx = workflow.WithScheduleToStartTimeout(workflow.WithTaskQueue(ctx, FuzzQueue(workflow.GetInfo(ctx).TaskQueueName)), task.Ends.Sub(workflow.Now(ctx)))
 	s.waiting[task.Number], s.Progress.Rounds, s.out = withdraw, task.Number+1, s.out+1
 	s.events.AddFuture(workflow.ExecuteActivity(ctx, FuzzActivity, task), func(f workflow.Future) {
-		var round Round
+		var round Tally
 		err, tally := f.Get(ctx, &round), &s.Progress.Targets[task.Target]
 		if s.out--; s.waiting[task.Number] == nil {
 			s.Progress.Running--
 		}
 		delete(s.waiting, task.Number)
-		// One bad worker must not end a target that others can fuzz.
-		if err == nil {
-			s.failures[task.Target], tally.Fault = 0, cmp.Or(tally.Fault, round.Fault)
-		} else if !temporal.IsTimeoutError(err) && !temporal.IsCanceledError(err) {
-			if s.failures[task.Target]++; s.failures[task.Target] >= spare+s.Progress.Running {
-				tally.Fault = causeOf(err)
+		if tally.Add(round); err == nil {
+			s.failures[task.Target] = 0
+		} else if errors.As(err, new(*temporal.ApplicationError)) || errors.As(err, new(*temporal.PanicError)) {
+			// One bad worker must not end a target that others can fuzz.
+			if s.failures[task.Target], tally.Trouble = s.failures[task.Target]+1, causeOf(err); s.failures[task.Target] >= spare+s.Progress.Running {
+				tally.Fault = tally.Trouble
 			}
 		}
-		tally.Executions += round.Executions
-		tally.Edges, tally.EdgesReached, tally.Entries = max(tally.Edges, round.Edges), max(tally.EdgesReached, round.EdgesReached), max(tally.Entries, round.Entries)
-		s.wantsTriage[task.Target] = s.wantsTriage[task.Target] || round.HasNewBugs
 	})
 }
 
@@ -130,6 +126,8 @@ func (s *spell) startTriage(ctx workflow.Context, target int) {
 	s.events.AddFuture(workflow.ExecuteActivity(withLimit(ctx, time.Hour), TriageActivity, Task{Spec: s.Spec, Target: target}), func(f workflow.Future) {
 		s.isTriaging[target], s.out = false, s.out-1
 		// If it fails, the submitter takes the crashes as they were found.
-		_ = f.Get(ctx, &s.Progress.Targets[target].Bugs)
+		tally := &s.Progress.Targets[target]
+		_ = f.Get(ctx, &tally.Triaged)
+		tally.Bugs = max(tally.Bugs, tally.Triaged)
 	})
 }

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -20,10 +21,10 @@ const (
 
 	// StartedSignal has the number of a round that a worker has taken.
 	StartedSignal = "started"
+	// FoundSignal has the number of a target of which a round has stored a new crash.
+	FoundSignal = "found"
 	// ProgressMemo holds a Progress, which can be read while no worker is there to answer a query.
 	ProgressMemo = "progress"
-	// Hopeless is the type of an error that no retry would mend.
-	Hopeless = "hopeless"
 )
 
 // FuzzQueue is that of rounds. They are long, and summaries and triage must not wait behind them.
@@ -64,9 +65,19 @@ type Tally struct {
 	Edges        int `json:"edges"`
 	EdgesReached int `json:"edges_reached"`
 	Entries      int `json:"entries"`
-	Bugs         int `json:"bugs"`
-	// Fault is why the target cannot be fuzzed.
-	Fault string `json:"fault,omitempty"`
+	// Of the Bugs, Triaged have been through triage.
+	Bugs    int `json:"bugs"`
+	Triaged int `json:"triaged"`
+	// Fault is why the target cannot be fuzzed, and Trouble why the latest round that failed did so.
+	Fault   string `json:"fault,omitempty"`
+	Trouble string `json:"trouble,omitempty"`
+}
+
+// Add takes in a round, whether or not it has ended.
+func (t *Tally) Add(round Tally) {
+	t.Executions += round.Executions
+	t.Edges, t.EdgesReached = max(t.Edges, round.Edges), max(t.EdgesReached, round.EdgesReached)
+	t.Entries, t.Bugs, t.Fault = max(t.Entries, round.Entries), max(t.Bugs, round.Bugs), cmp.Or(t.Fault, round.Fault)
 }
 
 // Task is what an activity is given: keys and numbers, and never a file.
@@ -91,7 +102,7 @@ const (
 func withLimit(ctx workflow.Context, limit time.Duration) workflow.Context {
 	return workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		StartToCloseTimeout: limit, HeartbeatTimeout: silence, WaitForCancellation: true,
-		RetryPolicy: &temporal.RetryPolicy{MaximumInterval: 10 * time.Second, MaximumAttempts: mostAttempts, NonRetryableErrorTypes: []string{Hopeless}},
+		RetryPolicy: &temporal.RetryPolicy{MaximumInterval: 10 * time.Second, MaximumAttempts: mostAttempts},
 	})
 }
 
