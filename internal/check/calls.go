@@ -165,7 +165,7 @@ func functionOf(f finding.Finding) string {
 	if f.Location.Function == "" {
 		return "unknown code"
 	}
-	return f.Location.Function
+	return driver.OwnName(f.Location.Function)
 }
 
 func (c *caller) run(ctx context.Context, program string, a attempt, times int) ([][]diagnose.Fault, error) {
@@ -182,7 +182,7 @@ func (c *caller) run(ctx context.Context, program string, a attempt, times int) 
 // shows reports whether a driver's fault is the very error of a finding. One in the driver's own objects proves nothing.
 func (c *caller) shows(fault diagnose.Fault, f finding.Finding, driverPath string) bool {
 	r := fault.Report.WithPaths(realPathOf)
-	if len(r.Stack) == 0 || r.Stack[0] == (finding.Location{}) {
+	if len(r.Stack) == 0 || callsNothing(fault) {
 		return false
 	}
 	if f.Kind.Family() == finding.HeapOverflow {
@@ -193,6 +193,11 @@ func (c *caller) shows(fault diagnose.Fault, f finding.Finding, driverPath strin
 		}
 	}
 	return crash.Match(withoutFramesIn(r, driverPath).Finding(), []finding.Finding{f}) == 0
+}
+
+// callsNothing holds where a driver has called a function that it was linked without.
+func callsNothing(fault diagnose.Fault) bool {
+	return len(fault.Report.Stack) > 0 && fault.Report.Stack[0] == finding.Location{}
 }
 
 // withoutFramesIn cuts each of a report's stacks where it enters a driver, and takes out the driver's wrappers of allocators.
@@ -206,6 +211,9 @@ func withoutFramesIn(r crash.Report, path string) crash.Report {
 			*stack = nil
 		} else if at >= 0 {
 			*stack = (*stack)[:at]
+		}
+		for i, frame := range *stack {
+			(*stack)[i].Function = driver.OwnName(frame.Function)
 		}
 	}
 	return r

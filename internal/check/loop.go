@@ -100,7 +100,11 @@ func (job Loop) Run(ctx context.Context) (report finding.Report, err error) {
 		go scan()
 	}
 	l.test(ctx)
-	if targets := l.prepareTargets(ctx); l.Remote == nil {
+	targets := l.prepareTargets(ctx)
+	if targets != nil && l.Campaign.Time > 0 {
+		l.Witness.Began(fmt.Sprintf("fuzzing will stop %v after the scan has ended", l.Campaign.Time))
+	}
+	if l.Remote == nil {
 		l.fuzzHere(ctx, targets)
 	} else {
 		// Other machines are given all of the job at once, as its scan starts.

@@ -42,7 +42,7 @@ func Latest(ctx context.Context, s *settings.Settings, observer Observer, destin
 		return finding.Report{}, err
 	}
 	warnOfMissingBaseline(s, observer)
-	return o.without(accepted), spareInputs(destination, s, o.Files)
+	return withWorkingCommands(o.without(accepted)), spareInputs(destination, s, o.Files)
 }
 
 func (o *outcome) without(accepted []baseline.Entry) finding.Report {

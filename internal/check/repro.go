@@ -74,7 +74,7 @@ func (job Repro) Run(ctx context.Context) (report finding.Report, err error) {
 			}
 		}
 	}
-	return report, err
+	return withWorkingCommands(report), err
 }
 
 func (r *repro) close() {
@@ -167,6 +167,11 @@ func (r *repro) judge(ctx context.Context, p proof) ([]finding.Finding, error) {
 	f := seen[max(same, 0)]
 	if same < 0 {
 		f = seen[other]
+	}
+	// A driver's objects were made for the old code, so another error in them proves nothing.
+	if same < 0 && p.Recipe != nil {
+		f.Status, f.ID = finding.Suspected, old.ID
+		return []finding.Finding{f}, nil
 	}
 	was, now := old.Evidence[0], &f.Evidence[0]
 	if now.Tool, now.Driver, now.Note, now.Reproduce = was.Tool, was.Driver, was.Note, was.Reproduce; p.Limits != nil {
@@ -265,7 +270,11 @@ func (r *repro) call(ctx context.Context, p proof) (runs [][]diagnose.Fault, err
 	if err != nil {
 		return nil, err
 	}
-	return r.assembler.try(ctx, []string{program}, filepath.Join(proofDir(r.Settings, p.Finding.ID), driverInput), 1, r.Observer)
+	runs, err = r.assembler.try(ctx, []string{program}, filepath.Join(proofDir(r.Settings, p.Finding.ID), driverInput), 1, r.Observer)
+	if slices.ContainsFunc(slices.Concat(runs...), callsNothing) {
+		return nil, errors.New("its driver calls a function that has been renamed, moved or removed\n  Make a new one with: memward check")
+	}
+	return runs, err
 }
 
 // command runs the user's own, as run or check did.

@@ -53,7 +53,7 @@ func (m *Mirror) sync(ctx context.Context, flavour string, warn func(string)) er
 		return err
 	}
 	c := copier{Mirror: m, mentions: m.mentions(), isFirst: m.state.Flavour != flavour, warn: warn,
-		isBuildFile: regexp.MustCompile(`(?i)^((gnu)?makefile.*|.*\.(mk|mak|make|cmake|ninja|rsp|la|d|pl?o|sh)|cmake\w*\.txt|link\.txt|config\.status|libtool)$`)}
+		isBuildFile: regexp.MustCompile(`(?i)^((gnu)?makefile.*|.*\.(mk|mak|make|cmake|ninja|rsp|la|d|pl?o|sh)|cmake\w*\.txt|link\.txt|(dart|ctest)configuration\.(tcl|ini)|targetdirectories\.txt|config\.status|libtool)$`)}
 	if c.isFirst {
 		m.state.Flavour, m.state.Copied, m.state.Built = "", nil, nil
 		if err := cmp.Or(m.save(), removeAll(m.Copy)); err != nil {

@@ -102,10 +102,15 @@ func (w *writer) isNull(symbol *expr.Expr) bool {
 	if symbol == nil || w.Model.Value(symbol) != 0 {
 		return false
 	}
+	return symbol == w.Problem.Base && w.Problem.Kind == finding.NullDeref || !w.mayBe(symbol, expr.FirstAddress)
+}
+
+// mayBe reports whether the witness keeps to its path with another value for a symbol.
+func (w *writer) mayBe(symbol *expr.Expr, value int64) bool {
 	other := solver.Model{}
 	maps.Copy(other, w.Model)
-	other[symbol] = expr.FirstAddress
-	return symbol == w.Problem.Base && w.Problem.Kind == finding.NullDeref || slices.ContainsFunc(w.Conditions, func(c solver.Condition) bool {
+	other[symbol] = value
+	return !slices.ContainsFunc(w.Conditions, func(c solver.Condition) bool {
 		return w.Model.Value(c.Exact()) != 0 && other.Value(c.Exact()) == 0
 	})
 }

@@ -17,6 +17,8 @@ const (
 	largest = 1 << 20
 	// Pointers that the witness says nothing of are given objects down to this depth, and up to this many.
 	deepest, mostObjects = 2, 60
+	// shortText stands for a text that could be empty: ASan gives a byte even to malloc(0).
+	shortText = 1
 	// localPrefix keeps the driver's variables apart from the source's own names.
 	localPrefix = "the_"
 )
@@ -90,6 +92,9 @@ func (w *writer) pointer(name string, id ir.TypeID, symbol *expr.Expr, depth int
 		own.typ = element
 	}
 	w.say("%s *%s = driver_object(%d);", declared, own.name, size)
+	if parts == nil && depth == 0 && t.Name == "char" {
+		w.say("__builtin_memset(%s, 'a', %d);", own.name, shortText)
+	}
 	w.setParts(own, parts, depth)
 	w.fillPointers(own, element, parts, depth)
 	return own.name
@@ -162,6 +167,9 @@ func (w *writer) setParts(of place, parts []part, depth int) {
 	for _, p := range parts {
 		value := w.Model.Value(p.Expr)
 		if p.Origin == expr.Length {
+			if value == 0 && len(parts) == 1 && w.mayBe(p.Expr, shortText) {
+				value = shortText
+			}
 			w.say("__builtin_memset((char *)%s + %d, 'a', %d);", of.address(), p.offset, value*p.K)
 			continue
 		}

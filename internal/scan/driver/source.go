@@ -18,6 +18,12 @@ const Macro = "MEMWARD_DRIVER"
 // Wrapped are the allocators that a driver with NeedsFailure wraps, at link time.
 func Wrapped() []string { return []string{"malloc", "calloc", "realloc", "strdup"} }
 
+// ownMain is the program's main in a driver, which has its own.
+const ownMain = "driver_own_main"
+
+// OwnName gives the source's name for a function of a driver.
+func OwnName(function string) string { return strings.Replace(function, ownMain, "main", 1) }
+
 // isCXX goes by the names that the file gives the linker.
 func (c *Call) isCXX() bool {
 	return !strings.HasSuffix(c.Entry.Unit.Source, ".c") || strings.HasPrefix(c.Entry.Name, "_Z")
@@ -40,7 +46,7 @@ func (c *Call) Source(include, heading string, failing int64, numbers []int64) s
 	name, prototype := c.Entry.SourceName, ""
 	switch {
 	case c.Entry.Name == "main" && !c.isCXX():
-		name = "driver_own_main"
+		name = ownMain
 	case c.isCXX():
 		name, prototype = "driver_entry", c.prototype()
 	}

@@ -218,6 +218,8 @@ func madeName(symbol *expr.Expr) string {
 		return "the length that " + callee + " reads"
 	case symbol.Origin == expr.Input && symbol.Bounds == expr.Interval{Hi: expr.LongestText} && !strings.Contains(callee, "read"):
 		return "the length of the text"
+	case symbol.Origin == expr.Input && symbol.Bounds == expr.Signed(8) && in.Shape.Bits != 8:
+		return "a byte that " + callee + " reads"
 	}
 	return callee + "()"
 }
