@@ -42,43 +42,26 @@ func NewSession(program *ir.Program, options Options) *Session {
 	return s
 }
 
-// A batch is worth its trip from about leastBatch instructions, and mostBatches keeps the plan of a large program small.
+// A batch is worth its trip from a cost of about leastBatch, and mostBatches keeps the plan of a large program small.
 const leastBatch, mostBatches = 5000, 400
 
-// divide splits each level, whose functions need nothing of each other. Small levels go together.
+// divide plans for more workers the larger the program is. The second look at cycles comes last.
 func (s *Session) divide() {
-	tasks := s.scanner.tasks
-	usual := max(leastBatch, sizeOf(tasks)/mostBatches)
-	var small, cyclic []*task
-	flush := func() {
-		if small != nil {
-			s.Batches, small = append(s.Batches, Batch{tasks: small}), nil
-		}
+	const leastWorkers, batchesEach = 4, 12
+	tasks, total := s.scanner.tasks, 0
+	for _, t := range tasks {
+		total += costOf(t)
 	}
-	for len(tasks) > 0 {
-		end := slices.IndexFunc(tasks, func(t *task) bool { return t.level != tasks[0].level })
-		if end < 0 {
-			end = len(tasks)
-		}
-		if level := tasks[:end]; sizeOf(level) >= usual/4 && len(level) > 1 {
-			flush()
-			s.deal(level, max(2, sizeOf(level)/usual), false)
-		} else if small = append(small, level...); sizeOf(small) >= usual {
-			flush()
-		}
-		tasks = tasks[end:]
+	usual := max(leastBatch, total/mostBatches)
+	for _, members := range rehearse(tasks, s.scanner.lowerCallees, usual, max(leastWorkers, total/usual/batchesEach)) {
+		s.Batches = append(s.Batches, Batch{tasks: members})
 	}
-	flush()
-	for _, t := range s.scanner.tasks {
-		if s.scanner.mayBeRevisited(t) {
-			cyclic = append(cyclic, t)
-		}
-	}
-	s.deal(cyclic, max(2, sizeOf(cyclic)/usual), true)
+	cyclic := slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return !s.scanner.mayBeRevisited(t) })
+	s.dealRevisits(cyclic, max(2, sizeOf(cyclic)/usual))
 }
 
-// deal gives each task to the smallest of some new batches.
-func (s *Session) deal(tasks []*task, count int, revisits bool) {
+// dealRevisits gives each task to the smallest of some new batches.
+func (s *Session) dealRevisits(tasks []*task, count int) {
 	batches := make([]Batch, min(count, len(tasks)))
 	for _, t := range tasks {
 		least := 0
@@ -87,7 +70,7 @@ func (s *Session) deal(tasks []*task, count int, revisits bool) {
 				least = i
 			}
 		}
-		batches[least] = Batch{Size: batches[least].Size + len(t.proc.Instrs), tasks: append(batches[least].tasks, t), revisits: revisits}
+		batches[least] = Batch{Size: batches[least].Size + len(t.proc.Instrs), tasks: append(batches[least].tasks, t), revisits: true}
 	}
 	s.Batches = append(s.Batches, batches...)
 }
