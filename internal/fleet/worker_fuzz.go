@@ -6,8 +6,10 @@ import (
 	"context"
 	"encoding/gob"
 	"errors"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -91,13 +93,28 @@ func (w *Worker) campaignFor(ctx context.Context, t task, s *site, prefix string
 	if err = cmp.Or(err, failure, os.RemoveAll(inbox), os.Mkdir(inbox, 0o777)); err != nil {
 		return c, nil, err
 	}
-	var keys []string
-	for _, key := range all {
-		if _, hash := store.Split(key); !s.known[hash] {
-			keys, arrivals, c.Seeds = append(keys, key), append(arrivals, hash), []string{inbox}
-		}
+	keys := toFetch(all, s.known)
+	for _, key := range keys {
+		_, hash := store.Split(key)
+		arrivals, c.Seeds = append(arrivals, hash), []string{inbox}
 	}
 	return c, arrivals, w.Store.GetAll(ctx, keys, w.warn, func(i int, data []byte) error { return os.WriteFile(filepath.Join(inbox, arrivals[i]), data, 0o666) })
+}
+
+// mostArrivals bounds what a round reads. On a new corpus all workers find much the same, and each would read all of it.
+const mostArrivals = 2000
+
+// toFetch gives a worker's first round the whole corpus, and a later one a sample of what is new.
+func toFetch(keys []string, known map[string]bool) []string {
+	keys = slices.DeleteFunc(keys, func(key string) bool {
+		_, hash := store.Split(key)
+		return known[hash]
+	})
+	if len(known) == 0 || len(keys) <= mostArrivals {
+		return keys
+	}
+	rand.Shuffle(len(keys), func(i, j int) { keys[i], keys[j] = keys[j], keys[i] })
+	return keys[:mostArrivals]
 }
 
 // sendFinds stores what this worker's own mutations have found. The rest of its queue came from the bucket, and would
