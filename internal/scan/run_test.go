@@ -106,11 +106,11 @@ func TestUnmodelledInstructionCostsOneFunction(t *testing.T) {
 	wantFindings(t, result, "caller stack-buffer-overflow")
 }
 
-func TestCancelledScanHasNoResult(t *testing.T) {
+func TestCancelledScanHasNoFindings(t *testing.T) {
 	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if result, err := Run(ctx, irtest.C(t, "void f(void) {}"), Options{Z3: "z3"}); result != nil || !errors.Is(err, context.Canceled) {
+	if result, err := Run(ctx, irtest.C(t, "int f(void) { return *(int *)0; }"), Options{Z3: "z3"}); result.Findings != nil || result.Analysed != 0 || !errors.Is(err, context.Canceled) {
 		t.Errorf("got %+v, %v", result, err)
 	}
 }

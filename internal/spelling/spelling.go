@@ -32,6 +32,9 @@ func Advice[Name ~string](word string, names []Name) string {
 	if near, ok := Nearest(word, names); ok {
 		return fmt.Sprintf("Did you mean '%s'?", near)
 	}
+	if len(names) == 0 {
+		return "There are none"
+	}
 	all := make([]string, len(names))
 	for i, name := range names {
 		all[i] = string(name)

@@ -22,7 +22,7 @@ function findingRow(f) {
 
 function findingsView() {
   let all = [], overview, shown, opened, step;
-  const pane = h('article.pane'), tally = h('span', {id: 'tally', role: 'status'});
+  const pane = h('article.pane', h('p.loading', 'Loading…')), tally = h('span', {id: 'tally', role: 'status'});
   const list = listBox('Findings', 72, {key: f => f.id, row: findingRow, open});
   const narrow = (name, value) => { choose(name, value); filter(); };
   const search = h('input', {
