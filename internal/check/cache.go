@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/memward/memward/internal/build"
+	"github.com/memward/memward/internal/disk"
 	"github.com/memward/memward/internal/workspace"
 )
 
@@ -129,7 +130,7 @@ func (c *inputCache) hash(path string) string {
 	if known, ok := c.hashes.Load(path); ok {
 		return known.(string)
 	}
-	content, err := readRegular(c.past.source(path))
+	content, err := disk.ReadRegular(c.past.source(path))
 	if err != nil {
 		return ""
 	}

@@ -82,10 +82,11 @@ func forget(ctx context.Context, e Execution, isGone func(sighting) bool) error 
 			h, _ := parseHistory(data) // what cannot be read has none
 			for i, command := range h.Commands {
 				h.Commands[i].Sightings = slices.DeleteFunc(command.Sightings, func(s sighting) bool {
-					if isGone(s) {
-						h.Cleared = append(h.Cleared, s.fingerprint())
+					if !isGone(s) {
+						return false
 					}
-					return isGone(s)
+					h.Cleared = append(h.Cleared, s.fingerprint())
+					return true
 				})
 			}
 			return json.Marshal(h.bounded())

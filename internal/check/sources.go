@@ -3,12 +3,12 @@ package check
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
+	"github.com/memward/memward/internal/disk"
 	"github.com/memward/memward/internal/mirror"
 	"github.com/memward/memward/internal/source"
 )
@@ -33,7 +33,7 @@ func (s *sources) file(path string) *source.File {
 	if s.files[path] == nil {
 		var content []byte
 		if inside, err := filepath.Rel(s.within, path); s.within == "" || err == nil && filepath.IsLocal(inside) && !strings.Contains("/"+inside, "/.") {
-			content, _ = readRegular(s.past.source(path))
+			content, _ = disk.ReadRegular(s.past.source(path))
 		}
 		s.files[path] = source.Parse(content)
 	}
@@ -42,7 +42,7 @@ func (s *sources) file(path string) *source.File {
 
 // mistakes lists a file's ignore comments that have no effect. Most files have none at all, and are not worth parsing.
 func (s *sources) mistakes(path string) []source.Mistake {
-	if content, _ := readRegular(s.past.source(path)); !bytes.Contains(bytes.ToLower(content), []byte("memward")) {
+	if content, _ := disk.ReadRegular(s.past.source(path)); !bytes.Contains(bytes.ToLower(content), []byte("memward")) {
 		return nil
 	}
 	return s.file(path).Mistakes
@@ -58,14 +58,6 @@ func (s *sources) realPath(path string) string {
 		s.realPaths[path] = s.mirrored.Shown(resolved)
 	}
 	return s.realPaths[path]
-}
-
-// readRegular refuses pipes and devices, which a #line directive can name.
-func readRegular(path string) ([]byte, error) {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a regular file", path)
-	}
-	return os.ReadFile(path)
 }
 
 func gone(path string) bool {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/memward/memward/internal/atomicfile"
 	"github.com/memward/memward/internal/build"
+	"github.com/memward/memward/internal/disk"
 )
 
 const (
@@ -113,7 +114,7 @@ func Remove(home string) error {
 		return err
 	}
 	defer lock.Close()
-	return removeAll(home)
+	return disk.RemoveAll(home)
 }
 
 // Orphans lists the copies whose workspaces are gone.
@@ -127,15 +128,4 @@ func Orphans() (homes []string) {
 		}
 	}
 	return homes
-}
-
-// removeAll also takes the read-only folders that make distcheck leaves.
-func removeAll(dir string) error {
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error { // RemoveAll tells what matters
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
 }

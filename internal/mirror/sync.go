@@ -13,6 +13,8 @@ import (
 	"regexp"
 	"slices"
 	"time"
+
+	"github.com/memward/memward/internal/disk"
 )
 
 // Past these, the root is more likely a home folder than a project.
@@ -56,7 +58,7 @@ func (m *Mirror) sync(ctx context.Context, flavour string, warn func(string)) er
 		isBuildFile: regexp.MustCompile(`(?i)^((gnu)?makefile.*|.*\.(mk|mak|make|cmake|ninja|rsp|la|d|pl?o|sh)|cmake\w*\.txt|link\.txt|(dart|ctest)configuration\.(tcl|ini)|targetdirectories\.txt|config\.status|libtool)$`)}
 	if c.isFirst {
 		m.state.Flavour, m.state.Copied, m.state.Built = "", nil, nil
-		if err := cmp.Or(m.save(), removeAll(m.Copy)); err != nil {
+		if err := cmp.Or(m.save(), disk.RemoveAll(m.Copy)); err != nil {
 			return err
 		}
 	}

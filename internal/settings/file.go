@@ -61,17 +61,42 @@ func (s *Settings) apply(document map[string]any) *keyError {
 		switch key {
 		case "version":
 		case "function":
-			if fault := s.declare(document[key]); fault != nil {
+			if fault := readTables(key, document[key], Function{}, (*Function).set, s.declare); fault != nil {
 				return fault
 			}
 		case "target":
-			if fault := s.addTargets(document[key]); fault != nil {
+			if fault := readTables(key, document[key], Target{Dir: filepath.Dir(s.File)}, (*Target).set, s.addTarget); fault != nil {
 				return fault
 			}
 		default:
 			if err := s.setKey(key, document[key]); err != nil {
 				return &keyError{key, err}
 			}
+		}
+	}
+	return nil
+}
+
+// readTables fills a copy of blank from each [[name]], and adds it.
+func readTables[T any](name string, raw any, blank T, set func(*T, string, any) error, add func(T) error) *keyError {
+	notTables := &keyError{name, fmt.Errorf("'%s' must be a list of tables\n  Start each one with [[%[1]s]], in double brackets", name)}
+	entries, ok := raw.([]any)
+	if !ok {
+		return notTables
+	}
+	for i, entry := range entries {
+		table, ok := entry.(map[string]any)
+		if !ok {
+			return notTables
+		}
+		path, item := fmt.Sprintf("%s.%d", name, i), blank
+		for _, key := range slices.Sorted(maps.Keys(table)) {
+			if err := set(&item, key, table[key]); err != nil {
+				return &keyError{path + "." + key, err}
+			}
+		}
+		if err := add(item); err != nil {
+			return &keyError{path, err}
 		}
 	}
 	return nil

@@ -31,32 +31,14 @@ func (f *Function) fields() map[string]any {
 	}
 }
 
-func (s *Settings) declare(raw any) *keyError {
-	notTables := &keyError{"function", errors.New("'function' must be a list of tables\n  Start each one with [[function]], in double brackets")}
-	entries, ok := raw.([]any)
-	if !ok {
-		return notTables
+func (s *Settings) declare(f Function) error {
+	if err := f.validate(); err != nil {
+		return err
 	}
-	for i, entry := range entries {
-		table, ok := entry.(map[string]any)
-		if !ok {
-			return notTables
-		}
-		path := fmt.Sprintf("function.%d", i)
-		var f Function
-		for _, key := range slices.Sorted(maps.Keys(table)) {
-			if err := f.set(key, table[key]); err != nil {
-				return &keyError{path + "." + key, err}
-			}
-		}
-		if err := f.validate(); err != nil {
-			return &keyError{path, err}
-		}
-		if slices.ContainsFunc(s.Functions, func(other Function) bool { return other.Name == f.Name }) {
-			return &keyError{path, fmt.Errorf("'%s' is declared twice\n  Merge the two entries", f.Name)}
-		}
-		s.Functions = append(s.Functions, f)
+	if slices.ContainsFunc(s.Functions, func(other Function) bool { return other.Name == f.Name }) {
+		return fmt.Errorf("'%s' is declared twice\n  Merge the two entries", f.Name)
 	}
+	s.Functions = append(s.Functions, f)
 	return nil
 }
 

@@ -3,7 +3,6 @@ package settings
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -20,38 +19,21 @@ type Target struct {
 	Seeds, Dictionaries []string
 }
 
-func (s *Settings) addTargets(raw any) *keyError {
-	notTables := &keyError{"target", errors.New("'target' must be a list of tables\n  Start each one with [[target]], in double brackets")}
-	entries, ok := raw.([]any)
-	if !ok {
-		return notTables
+func (s *Settings) addTarget(t Target) error {
+	switch {
+	case len(t.Args) == 0:
+		return errors.New("the target has no command\n  Add one, such as: command = \"./parser @@\"")
+	case t.Name == "":
+		t.Name = filepath.Base(t.Args[0])
 	}
-	for i, entry := range entries {
-		table, ok := entry.(map[string]any)
-		if !ok {
-			return notTables
-		}
-		path, t := fmt.Sprintf("target.%d", i), Target{Dir: filepath.Dir(s.File)}
-		for _, key := range slices.Sorted(maps.Keys(table)) {
-			if err := t.set(key, table[key]); err != nil {
-				return &keyError{path + "." + key, err}
-			}
-		}
-		switch {
-		case len(t.Args) == 0:
-			return &keyError{path, errors.New("the target has no command\n  Add one, such as: command = \"./parser @@\"")}
-		case t.Name == "":
-			t.Name = filepath.Base(t.Args[0])
-		}
-		// The name becomes a folder's.
-		if !regexp.MustCompile(`^\w[\w.+-]{0,63}$`).MatchString(t.Name) {
-			return &keyError{path, fmt.Errorf("cannot use '%s' as a target's name\n  Give it a name of letters, digits and dashes", t.Name)}
-		}
-		if slices.ContainsFunc(s.Targets, func(other Target) bool { return other.Name == t.Name }) {
-			return &keyError{path, fmt.Errorf("two targets are called '%s'\n  Give each a name of its own", t.Name)}
-		}
-		s.Targets = append(s.Targets, t)
+	// The name becomes a folder's.
+	if !regexp.MustCompile(`^\w[\w.+-]{0,63}$`).MatchString(t.Name) {
+		return fmt.Errorf("cannot use '%s' as a target's name\n  Give it a name of letters, digits and dashes", t.Name)
 	}
+	if slices.ContainsFunc(s.Targets, func(other Target) bool { return other.Name == t.Name }) {
+		return fmt.Errorf("two targets are called '%s'\n  Give each a name of its own", t.Name)
+	}
+	s.Targets = append(s.Targets, t)
 	return nil
 }
 

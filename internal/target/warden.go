@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -15,6 +14,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/memward/memward/internal/disk"
 )
 
 const (
@@ -34,7 +35,7 @@ func ServeIfWarden() {
 	if json.NewDecoder(os.Stdin).Decode(&o) == nil {
 		syscall.CloseOnExec(3)
 		o.guard(json.NewEncoder(os.NewFile(3, "news")))
-		removeAll(o.Scratch)
+		_ = disk.RemoveAll(o.Scratch) // nobody is left to tell
 	}
 	os.Exit(0)
 }
@@ -125,15 +126,4 @@ func endDescendants() {
 		}
 		_, _ = syscall.Wait4(-1, nil, 0, nil)
 	}
-}
-
-// removeAll first undoes what a program may have done to its directories' permissions.
-func removeAll(dir string) {
-	_ = filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	os.RemoveAll(dir)
 }

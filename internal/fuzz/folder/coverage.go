@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/memward/memward/internal/disk"
 	"github.com/memward/memward/internal/finding"
 	"github.com/memward/memward/internal/marked"
 )
@@ -101,7 +102,7 @@ func coverageData(files []*sourceFile) []byte {
 
 // ReadCoverage gives the coverage that a folder has now, the file with most reached first.
 func ReadCoverage(folder string) ([]CoveredFile, error) {
-	data, err := readRegular(filepath.Join(folder, coverageName))
+	data, err := disk.ReadRegular(filepath.Join(folder, coverageName))
 	if err != nil {
 		return nil, err
 	}

@@ -2,9 +2,10 @@ package folder
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/memward/memward/internal/disk"
 )
 
 const (
@@ -85,17 +86,9 @@ type Moment struct {
 
 // ReadHistory gives the curves of a folder, which a run may be writing.
 func ReadHistory(folder string) (history []Moment, err error) {
-	data, err := readRegular(filepath.Join(folder, plotDataName))
+	data, err := disk.ReadRegular(filepath.Join(folder, plotDataName))
 	for _, s := range parsePlotData(string(data)) {
 		history = append(history, Moment{s.second, s.edges, s.executions, s.rate, s.entries, s.crashes, s.hangs})
 	}
 	return history, err
-}
-
-// readRegular does not wait for a pipe.
-func readRegular(path string) ([]byte, error) {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is not a regular file", path)
-	}
-	return os.ReadFile(path)
 }
